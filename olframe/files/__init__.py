@@ -1,0 +1,1 @@
+"""Users' files: tables and LIBSVM streams on the way in, CSV on the way out."""

@@ -1,0 +1,52 @@
+"""CSV output: full precision, and text that a spreadsheet will not run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from olframe.files.atomic import replacing, unwritable
+from olframe.files.numbers import NUMBER
+
+
+class CsvWriter:
+    """Takes rows a batch at a time. NaN is written as an empty cell."""
+
+    def __init__(self, path: Path, sink: pa.NativeFile, header: Sequence[str]) -> None:
+        self.path, self.sink = path, sink
+        self.write([pa.array([name], pa.string()) for name in header])
+
+    def write(self, columns: Sequence[np.ndarray | pa.Array]) -> None:
+        cells = [_cells(pa.array(column, from_pandas=True)) for column in columns]
+        lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+        # Readers skip an empty line, which would shift every later row.
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
+        try:
+            if len(lines):
+                self.sink.write(whole.as_buffer())
+                self.sink.write(b"\n")
+        except OSError as error:
+            raise unwritable(self.path, error) from error
+
+
+@contextmanager
+def csv_output(path: Path, header: Sequence[str]) -> Iterator[CsvWriter]:
+    """A CSV file that appears when the block ends well; compressed if its name says so."""
+    with replacing(path) as scratch, pa.output_stream(scratch) as sink:
+        yield CsvWriter(path, sink, header)
+
+
+def _cells(column: pa.Array) -> pa.Array:
+    text = column.cast(pa.string())
+    if not pa.types.is_string(column.type):
+        return text
+    formula = pc.and_not(
+        pc.match_substring_regex(text, r"^[=+\-@\t\r]"), pc.match_substring_regex(text, NUMBER)
+    )
+    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, '[",;\t\r\n]'), quoted, text)

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_svmlight_file
+
+from olframe.errors import InputError
+from olframe.files import source
+from olframe.files.formats import open_data
+
+
+def read(path):
+    with open_data(path) as file:
+        return list(file.batches())
+
+
+def test_matches_scikit_learn(shared, monkeypatch):
+    monkeypatch.setattr(source, "CHUNK_BYTES", 50_000)
+    path = shared / "data/streams/space_ga.libsvm"
+    x, y = load_svmlight_file(path, zero_based=True)
+    batches = read(path)
+    np.testing.assert_array_equal(np.concatenate([batch.data for batch in batches]), x.data)
+    np.testing.assert_array_equal(np.concatenate([batch.indices for batch in batches]), x.indices)
+    labels = np.vstack([batch.labels.numbers(["label"]) for batch in batches])
+    np.testing.assert_array_equal(labels[:, 0], y)
+    lines = np.concatenate([batch.labels.rows for batch in batches])
+    np.testing.assert_array_equal(lines, np.arange(len(y)) + 1)
+
+
+def test_loose_lines_are_all_read(tmp_path):
+    path = tmp_path / "data"
+    path.write_bytes(b"# top\n+1\t3:1  1:2 # why\r\n\n 0 qid:3 0:nan\n-1\n   \n2:5e-1")
+    (batch,) = read(path)
+    assert batch.labels.rows.tolist() == [2, 4, 5, 7]
+    assert batch.labels.text("label").to_pylist() == ["+1", "0", "-1", ""]
+    assert batch.indptr.tolist() == [0, 2, 3, 3, 4]
+    assert batch.indices.tolist() == [1, 3, 0, 2]
+    np.testing.assert_array_equal(batch.data, [2, 1, np.nan, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1 2:1 1:1 2:3", "index 2 is there twice"),
+        ("1 2:1 2:3", "index 2 is there twice"),
+        ("1 2:inf", "feature 2 is infinite"),
+        ("1 2:abc", "feature 2 is 'abc'"),
+        ("1 -1:1", "'-1:1' is not of the form"),
+        ("1 :1", "':1' is not of the form"),
+        ("1 2", "'2' is not of the form"),
+        ("1 1:2:3", "feature 1 is '2:3'"),
+        (f"1 {'9' * 30}:1", "'9+:1' is not of the form"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, monkeypatch, line, message):
+    monkeypatch.setattr(source, "CHUNK_BYTES", 64)
+    path = tmp_path / "data"
+    path.write_text("1 1:1\n\n" * 50 + line + "\n1 1:1\n")
+    with pytest.raises(InputError, match=f"line 101: {message}"):
+        read(path)
