@@ -1,0 +1,22 @@
+"""The built-in environments."""
+
+import olframe
+from olframe_environments.linear import IIDExperts, RandomSigns, ScaleJumps, SwitchingExperts
+from olframe_environments.median import Median
+from olframe_environments.reacting import Acute, Adversary, StronglyConvex
+from olframe_environments.sparse_iid import SparseIID
+
+
+@olframe.hookimpl
+def olframe_environments() -> dict[str, type[olframe.Environment]]:
+    return {
+        "acute": Acute,
+        "adversary": Adversary,
+        "iid-experts": IIDExperts,
+        "median": Median,
+        "random-signs": RandomSigns,
+        "scale-jumps": ScaleJumps,
+        "sparse-iid": SparseIID,
+        "strongly-convex": StronglyConvex,
+        "switching-experts": SwitchingExperts,
+    }

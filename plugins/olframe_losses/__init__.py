@@ -1,0 +1,20 @@
+"""The built-in losses."""
+
+import olframe
+from olframe_losses.classification import Hinge, Logistic, LogLoss
+from olframe_losses.regression import Absolute, Huber, Percentage, Pinball, Square
+
+
+@olframe.hookimpl
+def olframe_losses() -> dict[str, type[olframe.Loss]]:
+    return {
+        "absolute": Absolute,
+        "hinge": Hinge,
+        "huber": Huber,
+        "linear": olframe.Linear,
+        "log": LogLoss,
+        "logistic": Logistic,
+        "percentage": Percentage,
+        "pinball": Pinball,
+        "square": Square,
+    }

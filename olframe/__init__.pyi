@@ -1,0 +1,66 @@
+from .announcements import announce as announce
+from .arrays import (
+    Array as Array,
+    add_scaled as add_scaled,
+    assign as assign,
+    dot as dot,
+    exp as exp,
+    fill as fill,
+    largest as largest,
+    largest_magnitude as largest_magnitude,
+    rescale as rescale,
+    soft_threshold as soft_threshold,
+    total as total,
+)
+from .batch import Batch as Batch
+from .domains import (
+    Box as Box,
+    Domain as Domain,
+    Everywhere as Everywhere,
+    L1Ball as L1Ball,
+    L2Ball as L2Ball,
+    Region as Region,
+    Simplex as Simplex,
+)
+from .environment import (
+    Environment as Environment,
+    Opponent as Opponent,
+    Risk as Risk,
+    World as World,
+)
+from .errors import (
+    InputError as InputError,
+    RowError as RowError,
+    UnsuitableError as UnsuitableError,
+)
+from .events import (
+    Announced as Announced,
+    Checkpoint as Checkpoint,
+    RoundsPlayed as RoundsPlayed,
+    RunFinished as RunFinished,
+    RunStarted as RunStarted,
+)
+from .game import Game as Game
+from .hookspecs import hookimpl as hookimpl
+from .learner import (
+    Learner as Learner,
+    State as State,
+    check_pairing as check_pairing,
+    make_state as make_state,
+)
+from .loss import Linear as Linear, Loss as Loss
+from .meter import Meter as Meter, Standing as Standing
+from .native import Attached as Attached, compiled as compiled, kernel as kernel, scalars as scalars
+from .parameters import between as between, positive as positive
+from .playing import play as play
+from .rows import (
+    DenseRow as DenseRow,
+    Feedback as Feedback,
+    Row as Row,
+    SparseRow as SparseRow,
+    full_row as full_row,
+)
+from .run import Run as Run
+from .sleeping import share_among_awake as share_among_awake
+from .specs import resolve as resolve
+from .states import overlay as overlay

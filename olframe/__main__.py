@@ -1,0 +1,5 @@
+import sys
+
+from olframe.cli import main
+
+sys.exit(main())

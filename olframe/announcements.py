@@ -1,0 +1,22 @@
+"""How a learner tells whoever is watching that something happened."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+
+_listener: ContextVar[Callable[[str, str], None] | None] = ContextVar("listener", default=None)
+
+
+def announce(topic: str, message: str) -> None:
+    """Send subscribers an `Announced` event. Call it from Python, as in a state's `refresh`."""
+    if listener := _listener.get():
+        listener(topic, message)
+
+
+@contextlib.contextmanager
+def listening(listener: Callable[[str, str], None]) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

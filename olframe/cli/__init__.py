@@ -1,0 +1,44 @@
+"""The command line. Each command is imported only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import cyclopts
+
+from olframe.errors import InputError
+
+COMMANDS = {
+    "play": ("play:play", "Play a learner against an environment."),
+    "list": ("listing:list_plugins", "List learners, environments, meters, losses or plugins."),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    # A second BLAS thread would fight the one that reads ahead, and would change last digits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        return _app()(arguments, exit_on_error=False, print_error=False) or 0
+    except (InputError, cyclopts.CycloptsError) as error:
+        print(f"olframe: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _app() -> cyclopts.App:
+    app = cyclopts.App(
+        name="olframe",
+        help="Online convex optimization. A SPEC is name, or name:key=value,key=value.",
+        help_format="plaintext",
+        default_parameter=cyclopts.Parameter(negative=()),
+        result_action="return_value",
+    )
+    for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"olframe.cli.{target}", name=name, help=summary, sort_key=place)
+    return app

@@ -1,0 +1,38 @@
+"""`olframe play`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from olframe import pacing, playing
+from olframe.display import watching
+from olframe.display.summary import print_json, print_run
+
+
+def play(
+    *,
+    learner: str,
+    env: str,
+    meter: list[str] | None = None,
+    rounds: float | None = None,
+    seed: int = 0,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Play a learner against an environment. Ctrl-C keeps the results so far.
+
+    Args:
+        learner: A spec, such as saboa:radius=2. See `olframe list learners`.
+        env: A spec, such as sparse-iid:dim=500. See `olframe list environments`.
+        meter: A spec; repeat it for several. By default, all the usual ones that apply.
+        rounds: How many to play. By default 100,000, or a whole table.
+        seed: The same seed gives the same rounds.
+        as_json: Print one JSON object instead of the summary.
+    """
+    with pacing.interruption() as stop, watching() as subscribers:
+        run = playing.play(
+            learner, env, rounds=rounds, seed=seed, meters=meter, subscribers=subscribers, stop=stop
+        )
+    if as_json:
+        print_json(run.as_json())
+    else:
+        print_run(run)

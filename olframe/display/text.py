@@ -1,0 +1,30 @@
+"""Text for a terminal. Users' words are never read as markup or as control codes."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), style)
+
+
+def number(value: float) -> str:
+    """Five significant digits, and whole numbers in full."""
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.5g}"
+
+
+def grid(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> Table:
+    """Aligned columns without rules, the first in colour."""
+    table = Table(box=None, show_header=bool(header), pad_edge=False, header_style="dim")
+    for place, title in enumerate(header or [""]):
+        table.add_column(plain(title), style="" if place else "cyan", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return table

@@ -1,0 +1,244 @@
+"""The convex sets on which games are played."""
+
+import math
+from typing import ClassVar, NamedTuple
+
+import attrs
+import numpy as np
+
+from olframe.arrays import Array, dot, largest_magnitude, rescale, soft_threshold
+from olframe.native import compiled, kernel
+
+EVERYWHERE, BOX, L2_BALL, L1_BALL, SIMPLEX = range(5)
+
+
+@compiled
+class Region(NamedTuple):
+    """A domain as compiled code holds it: one type for all, so that a learner compiles once."""
+
+    shape: int
+    low: float
+    high: float
+    free: int
+
+    def project(self, theta: Array) -> None:
+        """Move `theta`, in place, to the nearest point of the domain."""
+        _project(self.shape, self.low, self.high, theta[self.free :])
+
+    def project_in_norm(self, theta: Array, norm: Array) -> None:
+        """The same in the norm Σ norm_j·θ_j². It may change `norm`."""
+        first = self.free
+        if not self.separable():
+            _project_in_norm(self.shape, self.high, theta[first:], norm[first:])
+        self.project(theta)
+
+    def separable(self) -> bool:
+        """Whether `clip`, on each coordinate, is the projection."""
+        return self.shape <= BOX
+
+    def clip(self, value: float, coordinate: int) -> float:
+        """The nearest value that a coordinate can take in the domain."""
+        return value if coordinate < self.free else min(max(value, self.low), self.high)
+
+
+@attrs.frozen
+class Domain:
+    """A closed convex set. Its first `free` coordinates (an intercept) are unconstrained."""
+
+    free: int = attrs.field(default=0, kw_only=True, repr=False)
+    bounded: ClassVar[bool] = True
+
+    @property
+    def region(self) -> Region:
+        raise NotImplementedError
+
+    def diameter(self, dim: int) -> float:
+        """The Euclidean diameter of the constrained coordinates."""
+        raise NotImplementedError
+
+    def _extreme(self, gradient: Array) -> Array:
+        raise NotImplementedError
+
+    def project(self, theta: Array) -> Array:
+        """The point of the domain that is nearest to `theta`."""
+        nearest = np.array(theta, float)
+        shape, low, high, free = self.region
+        if shape != EVERYWHERE:
+            _project(shape, low, high, nearest[free:])
+        return nearest
+
+    def extreme(self, gradient: Array) -> Array:
+        """A minimiser of ⟨gradient, ·⟩ over the constrained coordinates; 0 on the others."""
+        return np.concatenate([np.zeros(self.free), self._extreme(gradient[self.free :])])
+
+    def contains(self, theta: Array, tolerance: float = 1e-9) -> bool:
+        slack = tolerance * max(1.0, np.abs(theta).max(initial=0.0))
+        return bool(np.all(np.abs(self.project(theta) - theta) <= slack))
+
+
+@attrs.frozen
+class Everywhere(Domain):
+    """All of R^d."""
+
+    bounded: ClassVar[bool] = False
+
+    @property
+    def region(self) -> Region:
+        return Region(EVERYWHERE, -math.inf, math.inf, self.free)
+
+    def diameter(self, dim: int) -> float:
+        return math.inf
+
+    def _extreme(self, gradient: Array) -> Array:
+        return np.where(gradient == 0, 0.0, np.copysign(math.inf, -gradient))
+
+
+@attrs.frozen
+class Box(Domain):
+    """The points whose every coordinate lies in [low, high]."""
+
+    low: float = attrs.field(default=-1.0, converter=float)
+    high: float = attrs.field(default=1.0, converter=float)
+
+    def __attrs_post_init__(self) -> None:
+        if not -math.inf < self.low < self.high < math.inf:
+            raise ValueError(f"a box needs finite low < high, not [{self.low}, {self.high}]")
+
+    @property
+    def region(self) -> Region:
+        return Region(BOX, self.low, self.high, self.free)
+
+    def diameter(self, dim: int) -> float:
+        return (self.high - self.low) * math.sqrt(dim - self.free)
+
+    def _extreme(self, gradient: Array) -> Array:
+        return np.where(gradient > 0, self.low, self.high)
+
+
+@attrs.frozen
+class _Ball(Domain):
+    radius: float = attrs.field(
+        default=1.0,
+        converter=float,
+        validator=[attrs.validators.gt(0), attrs.validators.lt(math.inf)],
+    )
+
+    def diameter(self, dim: int) -> float:
+        return 2 * self.radius
+
+
+@attrs.frozen
+class L2Ball(_Ball):
+    """The points of Euclidean norm at most `radius`."""
+
+    @property
+    def region(self) -> Region:
+        return Region(L2_BALL, -self.radius, self.radius, self.free)
+
+    def _extreme(self, gradient: Array) -> Array:
+        return -self.radius * gradient / (np.linalg.norm(gradient) or 1.0)
+
+
+@attrs.frozen
+class L1Ball(_Ball):
+    """The points of ℓ1 norm at most `radius`."""
+
+    @property
+    def region(self) -> Region:
+        return Region(L1_BALL, -self.radius, self.radius, self.free)
+
+    def _extreme(self, gradient: Array) -> Array:
+        steepest = np.arange(len(gradient)) == np.argmax(np.abs(gradient))
+        return -self.radius * np.sign(gradient) * steepest
+
+
+@attrs.frozen
+class Simplex(Domain):
+    """Weights that are non-negative and sum to 1."""
+
+    @property
+    def region(self) -> Region:
+        return Region(SIMPLEX, 0.0, 1.0, self.free)
+
+    def diameter(self, dim: int) -> float:
+        return math.sqrt(2)
+
+    def _extreme(self, gradient: Array) -> Array:
+        return 1.0 * (np.arange(len(gradient)) == np.argmin(gradient))
+
+
+DOMAINS = Everywhere, Box, L2Ball, L1Ball, Simplex
+
+
+@kernel
+def _project(shape: int, low: float, high: float, theta: Array) -> None:
+    if shape == BOX:
+        for j in range(len(theta)):
+            theta[j] = min(max(theta[j], low), high)
+    elif shape == L2_BALL:
+        norm = math.sqrt(dot(theta, theta))
+        if norm > high:
+            rescale(theta, high / norm)
+    elif shape != EVERYWHERE:
+        # The second pass removes the rounding that a very distant point leaves.
+        for _ in range(2):
+            level = _water_level(theta, high, shape == L1_BALL)
+            for j in range(len(theta)):
+                if shape == L1_BALL:
+                    theta[j] = soft_threshold(theta[j], max(level, 0.0))
+                else:
+                    theta[j] = max(theta[j] - level, 0.0)
+            if abs(level) <= high:
+                break
+
+
+@kernel(reorder=True)
+def _water_level(theta: Array, mass: float, magnitudes: bool) -> float:
+    """The level above which the coordinates sum to `mass`, by Michelot's method."""
+    level, above = -math.inf, len(theta) + 1
+    while True:
+        heights, count = 0.0, 0
+        for j in range(len(theta)):
+            height = abs(theta[j]) if magnitudes else theta[j]
+            heights += height if height > level else 0.0
+            count += height > level
+        if count == 0 or count >= above:
+            return level
+        level, above = (heights - mass) / count, count
+        if magnitudes and heights <= mass:
+            return level
+
+
+@kernel(reorder=True)
+def _project_in_norm(shape: int, radius: float, theta: Array, norm: Array) -> None:
+    """Find the constraint's multiplier by Newton's method, which climbs to it from below."""
+    floor = 1e-12 * largest_magnitude(norm) + 1e-300
+    multiplier = math.inf if shape == SIMPLEX else 0.0
+    for j in range(len(theta)):
+        norm[j] = 1 / max(norm[j], floor)
+        if shape == SIMPLEX:
+            multiplier = min(multiplier, (theta[j] - 1) / norm[j])
+    for _ in range(100):
+        size, fall = 0.0, 0.0
+        for j in range(len(theta)):
+            moved = abs(_pulled(shape, theta[j], multiplier * norm[j]))
+            if shape == L2_BALL:
+                size += moved**2
+                fall += moved**2 * norm[j] / (1 + multiplier * norm[j])
+            else:
+                size += moved
+                fall += norm[j] if moved > 0 else 0.0
+        # On the ℓ2 ball the step is taken on 1/‖θ‖, which is nearly linear in the multiplier.
+        excess = size * (math.sqrt(size) / radius - 1) if shape == L2_BALL else size - radius
+        if excess <= 1e-14 * size:
+            break
+        multiplier += excess / fall
+    for j in range(len(theta)):
+        theta[j] = _pulled(shape, theta[j], multiplier * norm[j])
+
+
+@kernel
+def _pulled(shape: int, value: float, pull: float) -> float:
+    if shape == L2_BALL:
+        return value / (1 + pull)
+    return soft_threshold(value, pull) if shape == L1_BALL else max(value - pull, 0.0)

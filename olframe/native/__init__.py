@@ -1,0 +1,40 @@
+"""How Python code becomes machine code, and how the two call each other."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from olframe.native.layout import Packed
+from olframe.native.marks import compiled, kernel, scalars
+from olframe.native.routine import Attached, Routine, callback, raise_failure
+
+__all__ = [
+    "Attached",
+    "Routine",
+    "bind",
+    "callback",
+    "compiled",
+    "kernel",
+    "raise_failure",
+    "routine",
+    "scalars",
+]
+
+
+def bind(function: Callable[..., Any], value: Any) -> Callable[[int, int], Any]:
+    """The kernel `function(value, first, second)`, compiled, as a function of two integers."""
+    from olframe.native import codegen
+
+    packed = Packed(value)
+    bound = functools.partial(codegen.bound_entry(function, packed.kind), packed.address)
+    vars(bound)["packed"] = packed
+    return bound
+
+
+def routine(function: Callable[..., Any], value: Any) -> Routine:
+    """The kernel `function(value, request, first, second)`, compiled, as a `Routine`."""
+    from olframe.native import codegen
+
+    packed = Packed(value)
+    entry = codegen.routine_entry(function, packed.kind)
+    return Routine(Attached(entry, entry.address), Attached(packed, packed.address))

@@ -1,0 +1,60 @@
+"""Diagonal AdaGrad."""
+
+import math
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+import olframe
+from olframe import Array
+
+
+@attrs.frozen
+class AdaGrad(olframe.Learner):
+    """Gradient descent with a rate for each coordinate: θ_j ← θ_j − step·g_j / √Σ_s g_{s,j}².
+
+    It then projects in the norm that those rates define. A round costs O(non-zeros) on R^d and on
+    a box. Duchi, Hazan & Singer (2011).
+    """
+
+    step: float | None = olframe.positive(None)
+    """By default a coordinate's range over √2, or 0.1 on R^d."""
+
+    def initial_state(self, game: olframe.Game) -> "AdaGradState":
+        region = game.domain.region
+        step = self.step or ((region.high - region.low) / 2**0.5 if game.domain.bounded else 0.1)
+        scratch = np.zeros(0 if region.separable() else game.dim)
+        theta = game.domain.project(np.zeros(game.dim))
+        return AdaGradState(theta, np.zeros(game.dim), float(step), region, scratch)
+
+
+@olframe.compiled
+class AdaGradState(NamedTuple):
+    theta: Array
+    squared_gradient: Array
+    step: float
+    region: olframe.Region
+    scratch: Array
+
+    def predict(self, row: olframe.Row, note: Array) -> float:
+        return row.dot(self.theta)
+
+    def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
+        slope = feedback.slope()
+        for k in range(len(row.values)):
+            j, gradient = row.column(k), slope * row.values[k]
+            self.squared_gradient[j] += gradient**2
+            self.theta[j] -= self.step * gradient / math.sqrt(self.squared_gradient[j] + 1e-300)
+        if not self.region.separable():
+            for j in range(len(self.theta)):
+                self.scratch[j] = math.sqrt(self.squared_gradient[j])
+            self.region.project_in_norm(self.theta, self.scratch)
+        elif self.region.high < math.inf:
+            for k in range(len(row.values)):
+                j = row.column(k)
+                self.theta[j] = self.region.clip(self.theta[j], j)
+        return False
+
+    def iterate(self, out: Array) -> None:
+        olframe.assign(out, self.theta, 1.0)

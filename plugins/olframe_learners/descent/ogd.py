@@ -1,0 +1,67 @@
+"""Online gradient descent."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+import attrs
+import numpy as np
+
+import olframe
+from olframe import Array
+
+
+@attrs.frozen
+class OGD(olframe.Learner):
+    """Projected online gradient descent (Zinkevich, 2003): θ ← Π(θ − η_t·g).
+
+    By default η_t = step / √Σ‖g_s‖², which needs no bound on the gradients. A round costs
+    O(non-zeros) on R^d, and O(d) where it must project.
+    """
+
+    step: float | None = olframe.positive(None)
+    """By default the domain's diameter over √2, or 1 on R^d."""
+    schedule: Literal["adaptive", "sqrt", "inverse", "constant"] = "adaptive"
+    """Divide the step by √Σ‖g_s‖², by √(t + offset), by t + offset, or by nothing."""
+    offset: float = olframe.between(0, math.inf, 0.0)
+
+    def __attrs_post_init__(self) -> None:
+        if self.offset and self.schedule not in ("sqrt", "inverse"):
+            raise olframe.InputError("offset belongs to the schedules sqrt and inverse")
+
+    def initial_state(self, game: olframe.Game) -> "Descent":
+        step = self.step or (game.domain.diameter(game.dim) / 2**0.5 if game.domain.bounded else 1)
+        schedule = ("adaptive", "sqrt", "inverse", "constant").index(self.schedule)
+        theta, seen = (
+            game.domain.project(np.zeros(game.dim)),
+            olframe.scalars(clock=self.offset + 0.0),
+        )
+        return Descent(theta, seen, float(step), schedule, game.domain.region)
+
+
+ADAPTIVE, SQRT, INVERSE, CONSTANT = range(4)
+
+
+@olframe.compiled
+class Descent(NamedTuple):
+    theta: Array
+    seen: Any
+    step: float
+    schedule: int
+    region: olframe.Region
+
+    def predict(self, row: olframe.Row, note: Array) -> float:
+        return row.dot(self.theta)
+
+    def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
+        slope, seen = feedback.slope(), self.seen
+        adaptive = self.schedule == ADAPTIVE
+        seen.clock += slope**2 * olframe.dot(row.values, row.values) if adaptive else 1.0
+        divisor = math.sqrt(seen.clock) if self.schedule <= SQRT else seen.clock
+        if divisor > 0:
+            rate = self.step if self.schedule == CONSTANT else self.step / divisor
+            row.add_to(self.theta, -rate * slope)
+            self.region.project(self.theta)
+        return False
+
+    def iterate(self, out: Array) -> None:
+        olframe.assign(out, self.theta, 1.0)

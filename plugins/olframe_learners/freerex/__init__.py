@@ -1,0 +1,1 @@
+"""The algorithms of Cutkosky & Boahen (2017)."""

@@ -1,0 +1,1 @@
+"""The algorithms of Gaillard & Wintenberger (2018)."""
