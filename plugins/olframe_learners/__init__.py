@@ -1,6 +1,10 @@
 """The built-in learners."""
 
 import olframe
+from olframe_learners.auto.active_set import ActiveSet
+from olframe_learners.auto.auto import Auto
+from olframe_learners.auto.kalman import Kalman
+from olframe_learners.auto.meta_descent import MetaDescent
 from olframe_learners.descent.adagrad import AdaGrad
 from olframe_learners.descent.ogd import OGD
 from olframe_learners.experts.ml_poly import MLPoly
@@ -11,8 +15,12 @@ from olframe_learners.sparse_boa.boa import BOA
 @olframe.hookimpl
 def olframe_learners() -> dict[str, type[olframe.Learner]]:
     return {
+        "active-set": ActiveSet,
         "adagrad": AdaGrad,
+        "auto": Auto,
         "boa": BOA,
+        "kalman": Kalman,
+        "meta-descent": MetaDescent,
         "mix": Mix,
         "ml-poly": MLPoly,
         "ogd": OGD,

@@ -1,0 +1,1 @@
+"""`auto`, the learner with nothing to tune, and its members."""

@@ -1,0 +1,223 @@
+"""Least squares on the few features that the evidence supports."""
+
+import math
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+import olframe
+from olframe import Array
+from olframe_learners.auto import opening
+from olframe_learners.auto.gaussian import Gaussian
+from olframe_learners.auto.lesson import Lesson, recent
+from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, feature_table
+from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
+
+WEIGHT, SCORE, PRECISION, SLOT = range(4)
+CAPACITY = 48
+FORGETTING = 0.5
+"""Round t counts as t to this power, since early rounds were fitted with the wrong features."""
+
+
+@attrs.frozen
+class ActiveSet(ScaledLearner):
+    """Sparse regression under a spike-and-slab prior whose two parameters are learned.
+
+    Each feature sums its correlation with the residuals, which gives the odds that it matters.
+    With long odds against, its coefficient is exactly 0; with fair odds, the posterior mean. At 3
+    to 1 in favour it joins the active set, where one Kalman filter fits up to 47 features jointly,
+    and it leaves if its odds fall. While there are few rows for the features, those rows are kept
+    and the whole fit is redone from time to time. A round costs O(non-zeros + active²).
+    """
+
+    lanes = 1
+
+    def member(self, game: olframe.Game) -> "Selection":
+        seen = olframe.scalars(
+            rounds=0.0,
+            size=1,
+            squared_pull=0.0,
+            stiffness=0.0,
+            first_noise=0.0,
+            likely=0.0,
+            offset=0.0,
+        )
+        return Selection(
+            feature_table(game.dim, 4),
+            np.zeros(CAPACITY),
+            np.zeros((CAPACITY, CAPACITY)),
+            np.zeros(CAPACITY, np.int64),
+            *np.zeros((2, CAPACITY)),
+            int(game.intercept),
+            seen,
+            opening.opening(game.dim),
+            np.zeros((2, CAPACITY)),
+        )
+
+
+@olframe.compiled
+class Selection(NamedTuple):
+    """Slot 0 is the intercept. `table` holds each feature's present coefficient, active or not."""
+
+    table: Array
+    mean: Array
+    covariance: Array
+    columns: Array
+    centres: Array
+    inverse_scales: Array
+    first: int
+    seen: Any
+    opening: opening.Opening
+    scratch: Array
+
+    def belief(self) -> Gaussian:
+        return Gaussian(self.mean, self.covariance, self.scratch[1, : self.seen.size])
+
+    def constant(self) -> float:
+        active = olframe.dot(self.mean[: self.seen.size], self.centres)
+        return self.mean[0] + self.seen.offset - active
+
+    def forecast(self, row: olframe.Row, scales: Scales, out: Array) -> None:
+        result = self.constant()
+        for k in range(self.first, len(row.values)):
+            result += self.table[row.column(k), WEIGHT] * scales.filled(row, k)
+        out[0] = result
+
+    def study(self, entries: Entries, lesson: Lesson) -> bool:
+        seen, belief, inputs = self.seen, self.belief(), self.scratch[0, : self.seen.size]
+        olframe.assign(inputs, self.centres[: seen.size], -1.0)
+        prediction = self.constant()
+        for k in range(len(entries.columns)):
+            j = entries.columns[k]
+            prediction += self.table[j, WEIGHT] * entries.values[k]
+            if self.table[j, SLOT] > 0:
+                inputs[int(self.table[j, SLOT])] += entries.values[k]
+        inputs[0] = self.first
+        variance = belief.aim(inputs)
+        pull, stiffness = lesson.exact(prediction, variance / (self.noise() + 1e-300))
+        due = self.opening.record(entries, prediction, pull, stiffness)
+        if pull == 0 and seen.rounds == 0:
+            return due
+
+        seen.rounds += 1
+        seen.squared_pull = recent(seen.squared_pull, pull**2, seen.rounds)
+        seen.stiffness = recent(seen.stiffness, stiffness, seen.rounds)
+        if seen.rounds < 30:
+            seen.first_noise = self.noise()
+        # A fit without noise still has rounding errors, which are no evidence for anything.
+        noise = max(self.noise(), 1e-20 * seen.first_noise, 1e-150)
+        trust = 1 / max(noise, 0.3 * noise + stiffness * variance)
+        belief.absorb(trust * pull, trust * stiffness)
+        if seen.rounds == 1:
+            self.covariance[0, 0] = self.first * noise
+        if seen.rounds % 8 == 0:
+            for slot in range(seen.size):
+                olframe.rescale(self.covariance[slot], 1 + 8 * FORGETTING / (seen.rounds + 10))
+
+        slab = 0.2 * seen.first_noise + 1e-150
+        for slot in range(1, seen.size):
+            slab += (self.mean[slot] / self.inverse_scales[slot]) ** 2
+        slab /= seen.size
+        prior = (seen.size + seen.likely) / max(entries.features_seen, 1)
+        self.review(1 + int(seen.rounds) % CAPACITY, prior, slab)
+        self.screen(entries, trust * pull, trust * stiffness, prior, slab)
+        self.publish()
+        return due
+
+    def noise(self) -> float:
+        return self.seen.squared_pull / (self.seen.stiffness + 1e-9)
+
+    def publish(self) -> None:
+        for slot in range(1, self.seen.size):
+            self.table[self.columns[slot], WEIGHT] = self.mean[slot]
+
+    def screen(
+        self, entries: Entries, pull: float, stiffness: float, prior: float, slab: float
+    ) -> None:
+        """Update the evidence for the row's inactive features, and admit the best if it is due."""
+        table, seen = self.table, self.seen
+        best, best_odds, likely, offset, slab_precision = -1, ADMISSION, 0.0, 0.0, 1 / slab
+        least = max(2.0, 2 * math.log(bar_for(0.0) / prior))
+        for k in range(len(entries.columns)):
+            j, inverse_scale = entries.columns[k], entries.inverse_scales[k]
+            if table[j, SLOT] > 0 or inverse_scale == 0:
+                continue
+            deviation, weight = entries.values[k] - entries.centres[k], 0.0
+            table[j, SCORE] += deviation * (pull + stiffness * table[j, WEIGHT] * deviation)
+            table[j, PRECISION] += stiffness * deviation**2
+            own_precision = slab_precision * inverse_scale**2
+            score, precision = table[j, SCORE], table[j, PRECISION] + own_precision
+            if score**2 > least * precision:
+                power = precision / own_precision
+                odds = odds_for(prior, power, score**2 / precision)
+                if odds > bar_for(power):
+                    weight = score / precision * odds / (1 + odds)
+                    likely += odds / (1 + odds)
+                    if odds > best_odds:
+                        best, best_odds = k, odds
+            offset -= (weight - table[j, WEIGHT]) * entries.centres[k]
+            table[j, WEIGHT] = weight
+        seen.offset += offset
+        seen.likely = likely
+        if best >= 0 and seen.size < CAPACITY:
+            j, inverse_scale = entries.columns[best], entries.inverse_scales[best]
+            precision = table[j, PRECISION] + slab_precision * inverse_scale**2
+            slot = seen.size
+            seen.size += 1
+            seen.offset += table[j, WEIGHT] * entries.centres[best]
+            self.belief().forget(slot)
+            self.mean[slot], self.covariance[slot, slot] = (
+                table[j, SCORE] / precision,
+                1 / precision,
+            )
+            self.columns[slot], table[j, SLOT] = j, slot
+            self.centres[slot], self.inverse_scales[slot] = entries.centres[best], inverse_scale
+
+    def review(self, slot: int, prior: float, slab: float) -> None:
+        """Send a feature back among the inactive if its odds have fallen."""
+        last = self.seen.size - 1
+        if slot > last:
+            return
+        precision = 1 / max(self.covariance[slot, slot], 1e-300)
+        power = max(precision * slab / self.inverse_scales[slot] ** 2, 1.0)
+        if odds_for(prior, power, self.mean[slot] ** 2 * precision) > max(bar_for(power), 1.0) / 2:
+            return
+        feature = self.table[self.columns[slot]]
+        self.table[self.columns[last], SLOT] = slot
+        feature[WEIGHT] = feature[SLOT] = 0.0
+        feature[SCORE], feature[PRECISION] = self.mean[slot] * precision, precision
+        self.belief().pull_to_zero(slot, 0.0)
+        self.mean[slot], self.columns[slot] = self.mean[last], self.columns[last]
+        self.centres[slot], self.inverse_scales[slot] = (
+            self.centres[last],
+            self.inverse_scales[last],
+        )
+        for other in range(last + 1):
+            self.covariance[slot, other] = self.covariance[last, other]
+        for other in range(last + 1):
+            self.covariance[other, slot] = self.covariance[other, last]
+        self.seen.size = last
+
+    def add_coefficients(self, weights: Array, out: Array) -> None:
+        for j in range(self.first, len(out)):
+            out[j] += weights[0] * self.table[j, WEIGHT]
+        if self.first:
+            out[0] += weights[0] * self.constant()
+
+    def refresh(self) -> "Selection":
+        """Replace all that was learned row by row with a fit to the rows kept."""
+        if (fit := self.opening.refit(bool(self.first), CAPACITY - 1)) is not None:
+            size, active = 1 + len(fit.active), fit.columns[fit.active]
+            self.table[fit.columns, WEIGHT] = fit.weights
+            self.table[fit.columns, SCORE] = fit.scores
+            self.table[fit.columns, PRECISION] = fit.precisions
+            self.table[self.columns[1 : self.seen.size], SLOT] = 0.0
+            self.table[active, SLOT] = np.arange(1, size)
+            self.columns[1:size], self.centres[1:size] = active, fit.centres[fit.active]
+            self.inverse_scales[1:size] = 1 / fit.scales[fit.active]
+            self.mean[0], self.mean[1:size] = fit.intercept, fit.weights[fit.active]
+            self.covariance[:size, :size] = fit.covariance
+            self.seen.size = size
+            self.seen.offset = self.mean[1:size] @ self.centres[1:size] - fit.weights @ fit.centres
+        return self

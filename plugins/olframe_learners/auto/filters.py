@@ -1,0 +1,146 @@
+"""A bank of Kalman filters over a few dense inputs, with different priors and drifts."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import olframe
+from olframe import Array
+from olframe_learners.auto.gaussian import Gaussian
+from olframe_learners.auto.lesson import Lesson, moderation
+from olframe_learners.auto.scales import REACH, SETTLED
+
+COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, SHARE, DRIFT = range(8)
+PRIOR, SLOPE_DRIFT, LEVEL_DRIFT, CENTRED = range(4)
+
+
+class Lane(NamedTuple):
+    """Variances in units of the noise. The first two are shared out among the inputs."""
+
+    prior: float
+    slope_drift: float = 0.0
+    level_drift: float = 0.0
+    centred: bool = True
+    """Whether, under a loss such as pinball, it learns the labels' centre and not the loss."""
+
+
+@olframe.compiled
+class Filters(NamedTuple):
+    """Slot 0 is the intercept. An input's prior follows its scale, so its units do not matter.
+
+    The scale is Σd²/Σ|d| over the deviations d. For a rare 0/1 input that is near 1, where the
+    standard deviation would be tiny and would allow it an enormous coefficient.
+    """
+
+    means: Array
+    covariances: Array
+    lanes: Array
+    slots: Array
+    doubts: Array
+    intercept: bool
+    seen: Any
+    scratch: Array
+
+    def belief(self, lane: int) -> Gaussian:
+        return Gaussian(self.means[lane], self.covariances[lane], self.scratch[: self.seen.size])
+
+    def centre_inputs(self, inputs: Array) -> None:
+        """In place. A NaN is a missing input, and counts as the centre."""
+        inputs[0] = self.intercept
+        for slot in range(1, len(inputs)):
+            value = inputs[slot]
+            inputs[slot] = 0.0 if math.isnan(value) else value - self.slots[CENTRE, slot]
+
+    def coefficient(self, weights: Array, slot: int) -> float:
+        result = 0.0
+        for lane in range(len(self.lanes)):
+            result += weights[lane] * self.doubts[lane] * self.means[lane, slot]
+        return result
+
+    def estimate(self, inputs: Array, out: Array) -> None:
+        self.centre_inputs(inputs)
+        for lane in range(len(self.lanes)):
+            out[lane] = self.doubts[lane] * olframe.dot(inputs, self.means[lane])
+
+    def measure(self, inputs: Array, slot: int, least_scale: float) -> None:
+        """Take in an input, pull it in if it is an outlier, and keep its prior in step."""
+        slots = self.slots
+        if math.isnan(inputs[slot]):
+            return
+        count, deviation = slots[COUNT, slot] + 1, inputs[slot] - slots[MEAN, slot]
+        reach = REACH * slots[SCALE, slot]
+        if count > SETTLED and abs(deviation) > reach > 0:
+            deviation = math.copysign(reach, deviation)
+            inputs[slot] = slots[MEAN, slot] + deviation
+        slots[COUNT, slot] = count
+        if self.intercept:
+            slots[MEAN, slot] += deviation / count
+        if count > 1 or not self.intercept:
+            slots[SQUARES, slot] += deviation**2
+            slots[DISTANCES, slot] += abs(deviation)
+        scale = max(slots[SQUARES, slot] / (slots[DISTANCES, slot] + 1e-300), least_scale)
+        shift, before = slots[MEAN, slot] - slots[CENTRE, slot], slots[SCALE, slot]
+        if abs(shift) > 0.3 * scale:
+            slots[CENTRE, slot] = slots[MEAN, slot]
+            for lane in range(len(self.lanes)):
+                self.belief(lane).recentre(slot, shift)
+        if count >= 3 and scale > 1e-100 and not before / 2 <= scale <= 1.4 * before:
+            self.rescale_prior(slot, before, scale)
+
+    def rescale_prior(self, slot: int, before: float, scale: float) -> None:
+        share = self.slots[SHARE, slot]
+        self.slots[SCALE, slot], self.slots[DRIFT, slot] = scale, share / scale**2
+        for lane in range(len(self.lanes)):
+            prior = share * self.lanes[lane, PRIOR]
+            if scale > before > 0:
+                self.belief(lane).pull_to_zero(slot, prior / (scale**2 - before**2))
+            else:
+                self.covariances[lane, slot, slot] += prior / scale**2
+
+    def fit(self, inputs: Array, lesson: Lesson, trust: float) -> None:
+        """Learn from inputs that `measure` has seen, as from `trust` ordinary rows."""
+        self.centre_inputs(inputs)
+        self.seen.rounds += 1
+        for lane in range(len(self.lanes)):
+            belief, settings = self.belief(lane), self.lanes[lane]
+            prediction, variance = olframe.dot(inputs, belief.mean), belief.aim(inputs)
+            if settings[CENTRED]:
+                pull, stiffness = lesson.least_squares(prediction)
+            else:
+                pull, stiffness = lesson.exact(prediction, variance)
+            damping = trust / (1 + trust * stiffness * variance)
+            belief.absorb(pull * damping, stiffness * damping)
+            belief.covariance[0, 0] += self.intercept * settings[LEVEL_DRIFT]
+            if settings[SLOPE_DRIFT] > 0:
+                for slot in range(1, len(inputs)):
+                    belief.covariance[slot, slot] += settings[SLOPE_DRIFT] * self.slots[DRIFT, slot]
+            doubt = moderation(lesson.kind, variance)
+            self.doubts[lane] += (doubt - self.doubts[lane]) / (1 + self.seen.rounds / 4)
+
+    def clear(self, slot: int) -> None:
+        for lane in range(len(self.lanes)):
+            self.belief(lane).pull_to_zero(slot, 0.0)
+            self.belief(lane).forget(slot)
+        for field in range(len(self.slots)):
+            self.slots[field, slot] = 0.0
+
+
+def filters(lanes: Sequence[Lane], capacity: int, size: int, intercept_prior: float) -> Filters:
+    """`size` slots are in use at first. An intercept's prior of 0 means that there is none."""
+    means, covariances = (
+        np.zeros((len(lanes), capacity)),
+        np.zeros((len(lanes), capacity, capacity)),
+    )
+    covariances[:, 0, 0] = intercept_prior
+    return Filters(
+        means,
+        covariances,
+        np.array(lanes, float).reshape(-1, 4),
+        np.zeros((8, capacity)),
+        np.ones(len(lanes)),
+        intercept_prior > 0,
+        olframe.scalars(size=size, rounds=0.0),
+        np.zeros(capacity),
+    )

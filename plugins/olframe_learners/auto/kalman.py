@@ -1,0 +1,140 @@
+"""Kalman filters on a stream's features."""
+
+import math
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+import olframe
+from olframe import Array
+from olframe_learners.auto.filters import CENTRE, SHARE, Filters, Lane, filters
+from olframe_learners.auto.lesson import DISTANCE, LOGIT, Lesson, kind_of
+from olframe_learners.auto.scales import Entries, ScaledLearner, Scales
+
+LANES = (
+    Lane(1000.0),
+    Lane(10.0, centred=False),
+    Lane(0.3),
+    Lane(100.0, 1e-4, 1e-4, centred=False),
+    Lane(100.0, 1e-2, 1e-2),
+    Lane(1.0, 0.1, 0.5),
+)
+MOST_FEATURES = 40
+MOST_INVITED = 16
+HINT, FIRST_FEATURE = 1, 2
+"""Slot 1 is for another learner's forecast."""
+
+
+@attrs.frozen
+class Kalman(ScaledLearner):
+    """Six Kalman filters, from ridge regression to fast drift, weighed by ML-Poly.
+
+    Under logistic loss each is an assumed-density filter. A round costs O(d²), for d up to 40.
+    """
+
+    lanes = len(LANES)
+
+    def check(self, game: olframe.Game) -> None:
+        super().check(game)
+        if game.dim - game.intercept > MOST_FEATURES:
+            raise olframe.UnsuitableError(f"it takes at most {MOST_FEATURES} features")
+
+    def centred_lanes(self, game: olframe.Game) -> Array:
+        possible = game.intercept and kind_of(game.loss) == DISTANCE
+        return np.array([possible and lane.centred for lane in LANES])
+
+    def member(self, game: olframe.Game) -> "Roster":
+        lanes = [
+            lane._replace(centred=centred)
+            for lane, centred in zip(LANES, self.centred_lanes(game), strict=True)
+        ]
+        capacity = FIRST_FEATURE + MOST_FEATURES
+        intercept_prior = game.intercept * (1.0 if kind_of(game.loss) == LOGIT else 100.0)
+        bank = filters(lanes, capacity, FIRST_FEATURE, intercept_prior)
+        bank.slots[SHARE, HINT] = 0.1
+        slot_of, columns = np.zeros(game.dim, np.uint8), np.zeros(capacity, np.int64)
+        return Roster(bank, slot_of, columns, np.zeros(capacity))
+
+
+@olframe.compiled
+class Roster(NamedTuple):
+    """Says which feature is in which slot: all of them while they fit, then those invited."""
+
+    filters: Filters
+    slot_of: Array
+    columns: Array
+    scratch: Array
+
+    def forecast(self, row: olframe.Row, scales: Scales, out: Array) -> None:
+        self.forecast_with(row, 0.0, out)
+
+    def forecast_with(self, row: olframe.Row, hint: float, out: Array) -> None:
+        inputs = self.scratch[: self.filters.seen.size]
+        _blank(inputs, hint)
+        if len(inputs) > FIRST_FEATURE:
+            for k in range(len(row.values)):
+                value = row.values[k] if row.presence(k) > 0 else math.nan
+                inputs[self.slot_of[row.column(k)]] = value
+        self.filters.estimate(inputs, out)
+
+    def study(self, entries: Entries, lesson: Lesson) -> bool:
+        self.study_with(entries, 0.0, lesson)
+        return False
+
+    def study_with(self, entries: Entries, hint: float, lesson: Lesson) -> None:
+        bank = self.filters
+        if bank.seen.size - FIRST_FEATURE < entries.features_seen <= MOST_FEATURES:
+            for k in range(len(entries.columns)):
+                if self.slot_of[entries.columns[k]] == 0 and entries.values[k] != 0:
+                    self.seat(entries.columns[k], bank.seen.size, 1 / entries.features_seen)
+        inputs = self.scratch[: self.filters.seen.size]
+        _blank(inputs, hint)
+        if len(inputs) > FIRST_FEATURE:
+            for k in range(len(entries.columns)):
+                inputs[self.slot_of[entries.columns[k]]] = entries.values[k]
+        for slot in range(1, len(inputs)):
+            bank.measure(inputs, slot, 0.0)
+        bank.fit(inputs, lesson, 1.0)
+
+    def invite(self, column: int) -> None:
+        """Seat a feature. If there is no room, it replaces the one with the least evidence."""
+        bank, slot, weakest = self.filters, self.filters.seen.size, math.inf
+        if self.slot_of[column]:
+            return
+        if slot >= FIRST_FEATURE + MOST_INVITED:
+            for seated in range(FIRST_FEATURE, bank.seen.size):
+                evidence = bank.means[0, seated] ** 2 / (
+                    bank.covariances[0, seated, seated] + 1e-300
+                )
+                if evidence < weakest:
+                    slot, weakest = seated, evidence
+            if weakest > 9:
+                return
+            bank.clear(slot)
+            self.slot_of[self.columns[slot]] = 0
+        self.seat(column, slot, 1 / MOST_INVITED)
+
+    def seat(self, column: int, slot: int, share: float) -> None:
+        self.slot_of[column], self.columns[slot] = slot, column
+        self.filters.slots[SHARE, slot] = share
+        self.filters.seen.size = max(self.filters.seen.size, slot + 1)
+
+    def add_coefficients(self, weights: Array, out: Array) -> None:
+        """All but the hint's own coefficients."""
+        bank = self.filters
+        intercept = bank.coefficient(weights, 0)
+        for slot in range(1, bank.seen.size):
+            coefficient = bank.coefficient(weights, slot)
+            intercept -= coefficient * bank.slots[CENTRE, slot]
+            if slot >= FIRST_FEATURE:
+                out[self.columns[slot]] += coefficient
+        if bank.intercept:
+            out[0] += intercept
+
+
+@olframe.kernel
+def _blank(inputs: Array, hint: float) -> None:
+    """Features without a slot may then be written to slot 0, which the filters overwrite."""
+    olframe.fill(inputs, 0.0)
+    inputs[HINT] = hint

@@ -1,0 +1,129 @@
+"""Any loss as a parabola, so that least-squares updates can learn under it."""
+
+import math
+from typing import Any, NamedTuple
+
+import olframe
+
+SQUARE, DISTANCE, LOGIT, OTHER = range(4)
+
+
+def kind_of(loss: olframe.Loss) -> int:
+    """DISTANCE is any loss but the square that is least where the prediction equals the label."""
+    if loss.quadratic:
+        return SQUARE
+    if loss.binary:
+        return LOGIT if loss.curvature(0.0, 1.0) > 0 and loss.span[1] == math.inf else OTHER
+    least_at_label = (
+        loss.slope(y - 0.1, y) <= 0 <= loss.slope(y + 0.1, y) for y in (0.3, 2.0, 9.0)
+    )
+    return DISTANCE if all(least_at_label) else OTHER
+
+
+@olframe.kernel
+def recent(average: float, value: float, rounds: float) -> float:
+    """One step of an average that remembers about the last tenth of the rounds."""
+    return average + (value - average) / min(rounds, 10 + rounds / 10)
+
+
+@olframe.compiled
+class Lesson(NamedTuple):
+    """A round's loss in the units of an ordinary row under square loss.
+
+    Its methods return a pull and a stiffness: the loss's downward slope and its curvature, both
+    over the usual curvature. Under square loss they are the residual and 1. A prediction of
+    variance v, in units of the noise, should move by v·pull / (1 + v·stiffness).
+    """
+
+    feedback: olframe.Feedback
+    kind: int
+    target: float
+    weight: float
+    usual_curvature: float
+    usual_error: float
+    low: float
+    high: float
+
+    def exact(self, prediction: float, variance: float) -> tuple[float, float]:
+        # Forecasts are clipped, so going further past a limit is no error.
+        held, feedback = min(max(prediction, self.low), self.high), self.feedback
+        if self.kind == SQUARE:
+            return self.weight * (self.target - held), self.weight
+        doubt = moderation(self.kind, variance)
+        slope, curvature = feedback.slope_at(doubt * held), feedback.curvature_at(doubt * held)
+        if self.kind != LOGIT:
+            curvature = max(curvature, _secant(slope, self.target - held, self.usual_error))
+        pull = -doubt * slope / self.usual_curvature
+        stiffness = doubt**2 * curvature / self.usual_curvature
+        if self.kind == OTHER:
+            for _ in range(30):
+                moved = held + variance * pull / (1 + variance * stiffness)
+                if feedback.loss_at(moved) <= feedback.loss_at(held):
+                    break
+                stiffness = 2 * stiffness + 1 / variance
+        return pull, stiffness
+
+    def least_squares(self, prediction: float) -> tuple[float, float]:
+        """Huber's weights in place of the loss: a sharper estimate of the labels' centre."""
+        error = self.target - min(max(prediction, self.low), self.high)
+        reach = 2 * self.usual_error
+        stiffness = self.weight * (reach / abs(error) if abs(error) > reach > 0 else 1.0)
+        return stiffness * error, stiffness
+
+    def shifted(self, offset: float) -> "Lesson":
+        """The lesson for a member to whose prediction `offset` is added."""
+        return Lesson(
+            self.feedback.shifted(offset),
+            self.kind,
+            self.target - offset,
+            self.weight,
+            self.usual_curvature,
+            self.usual_error,
+            self.low - offset,
+            self.high - offset,
+        )
+
+
+@olframe.kernel
+def moderation(kind: int, variance: float) -> float:
+    """What an uncertain logit is multiplied by to give the mean probability (MacKay, 1992)."""
+    return 1 / math.sqrt(1 + variance * math.pi / 2) if kind == LOGIT else 1.0
+
+
+@olframe.kernel
+def _secant(slope: float, error: float, usual_error: float) -> float:
+    """The curvature of a parabola with this slope whose minimum is at the label, or further."""
+    return abs(slope) / max(abs(error), usual_error, 1e-150)
+
+
+@olframe.compiled
+class Teacher(NamedTuple):
+    """Keeps track of what is usual, and so turns feedback into lessons."""
+
+    kind: int
+    probabilities: bool
+    usual: Any
+
+    def lesson(self, feedback: olframe.Feedback, low: float, high: float) -> Lesson:
+        usual, forecast = self.usual, feedback.prediction
+        target = (feedback.label + 1) / 2 if self.probabilities else feedback.label
+        target -= feedback.offset
+        usual.rounds += 1
+        usual.weight += (feedback.weight - usual.weight) / usual.rounds
+        curvature = usual.weight / 4
+        if self.kind == DISTANCE or self.kind == OTHER:
+            error = target - forecast
+            # The first error is the label itself, which says nothing of the errors to come.
+            usual.error = recent(usual.error, abs(error), max(usual.rounds - 1, 1.0))
+            own = max(
+                feedback.curvature_at(forecast), _secant(feedback.slope(), error, usual.error)
+            )
+            usual.curvature = recent(usual.curvature, own, max(usual.rounds - 1, 1.0))
+            curvature = usual.curvature + 1e-150
+        weight = feedback.weight / usual.weight
+        return Lesson(feedback, self.kind, target, weight, curvature, usual.error, low, high)
+
+
+def teacher(loss: olframe.Loss) -> Teacher:
+    usual = olframe.scalars(rounds=0.0, weight=0.0, error=0.0, curvature=0.0)
+    return Teacher(kind_of(loss), loss.binary and loss.span == (0, 1), usual)
