@@ -36,7 +36,7 @@ class ActiveSet(ScaledLearner):
     def member(self, game: olframe.Game) -> "Selection":
         seen = olframe.scalars(
             rounds=0.0,
-            size=1,
+            used=1,
             squared_pull=0.0,
             stiffness=0.0,
             first_noise=0.0,
@@ -72,10 +72,10 @@ class Selection(NamedTuple):
     scratch: Array
 
     def belief(self) -> Gaussian:
-        return Gaussian(self.mean, self.covariance, self.scratch[1, : self.seen.size])
+        return Gaussian(self.mean, self.covariance, self.scratch[1, : self.seen.used])
 
     def constant(self) -> float:
-        active = olframe.dot(self.mean[: self.seen.size], self.centres)
+        active = olframe.dot(self.mean[: self.seen.used], self.centres)
         return self.mean[0] + self.seen.offset - active
 
     def forecast(self, row: olframe.Row, scales: Scales, out: Array) -> None:
@@ -85,8 +85,8 @@ class Selection(NamedTuple):
         out[0] = result
 
     def study(self, entries: Entries, lesson: Lesson) -> bool:
-        seen, belief, inputs = self.seen, self.belief(), self.scratch[0, : self.seen.size]
-        olframe.assign(inputs, self.centres[: seen.size], -1.0)
+        seen, belief, inputs = self.seen, self.belief(), self.scratch[0, : self.seen.used]
+        olframe.assign(inputs, self.centres[: seen.used], -1.0)
         prediction = self.constant()
         for k in range(len(entries.columns)):
             j = entries.columns[k]
@@ -112,14 +112,14 @@ class Selection(NamedTuple):
         if seen.rounds == 1:
             self.covariance[0, 0] = self.first * noise
         if seen.rounds % 8 == 0:
-            for slot in range(seen.size):
+            for slot in range(seen.used):
                 olframe.rescale(self.covariance[slot], 1 + 8 * FORGETTING / (seen.rounds + 10))
 
-        slab = 0.2 * seen.first_noise + 1e-150
-        for slot in range(1, seen.size):
+        slab = seen.first_noise * min(0.25, 1.5 / math.sqrt(seen.rounds)) + 1e-150
+        for slot in range(1, seen.used):
             slab += (self.mean[slot] / self.inverse_scales[slot]) ** 2
-        slab /= seen.size
-        prior = (seen.size + seen.likely) / max(entries.features_seen, 1)
+        slab /= seen.used
+        prior = (seen.used + seen.likely) / max(entries.features_seen, 1)
         self.review(1 + int(seen.rounds) % CAPACITY, prior, slab)
         self.screen(entries, trust * pull, trust * stiffness, prior, slab)
         self.publish()
@@ -129,7 +129,7 @@ class Selection(NamedTuple):
         return self.seen.squared_pull / (self.seen.stiffness + 1e-9)
 
     def publish(self) -> None:
-        for slot in range(1, self.seen.size):
+        for slot in range(1, self.seen.used):
             self.table[self.columns[slot], WEIGHT] = self.mean[slot]
 
     def screen(
@@ -160,11 +160,11 @@ class Selection(NamedTuple):
             table[j, WEIGHT] = weight
         seen.offset += offset
         seen.likely = likely
-        if best >= 0 and seen.size < CAPACITY:
+        if best >= 0 and seen.used < CAPACITY:
             j, inverse_scale = entries.columns[best], entries.inverse_scales[best]
             precision = table[j, PRECISION] + slab_precision * inverse_scale**2
-            slot = seen.size
-            seen.size += 1
+            slot = seen.used
+            seen.used += 1
             seen.offset += table[j, WEIGHT] * entries.centres[best]
             self.belief().forget(slot)
             self.mean[slot], self.covariance[slot, slot] = (
@@ -176,7 +176,7 @@ class Selection(NamedTuple):
 
     def review(self, slot: int, prior: float, slab: float) -> None:
         """Send a feature back among the inactive if its odds have fallen."""
-        last = self.seen.size - 1
+        last = self.seen.used - 1
         if slot > last:
             return
         precision = 1 / max(self.covariance[slot, slot], 1e-300)
@@ -197,7 +197,7 @@ class Selection(NamedTuple):
             self.covariance[slot, other] = self.covariance[last, other]
         for other in range(last + 1):
             self.covariance[other, slot] = self.covariance[other, last]
-        self.seen.size = last
+        self.seen.used = last
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
         for j in range(self.first, len(out)):
@@ -212,12 +212,12 @@ class Selection(NamedTuple):
             self.table[fit.columns, WEIGHT] = fit.weights
             self.table[fit.columns, SCORE] = fit.scores
             self.table[fit.columns, PRECISION] = fit.precisions
-            self.table[self.columns[1 : self.seen.size], SLOT] = 0.0
+            self.table[self.columns[1 : self.seen.used], SLOT] = 0.0
             self.table[active, SLOT] = np.arange(1, size)
             self.columns[1:size], self.centres[1:size] = active, fit.centres[fit.active]
             self.inverse_scales[1:size] = 1 / fit.scales[fit.active]
             self.mean[0], self.mean[1:size] = fit.intercept, fit.weights[fit.active]
             self.covariance[:size, :size] = fit.covariance
-            self.seen.size = size
+            self.seen.used = size
             self.seen.offset = self.mean[1:size] @ self.centres[1:size] - fit.weights @ fit.centres
         return self

@@ -82,7 +82,7 @@ class Council(NamedTuple):
         out[MEDIAN] = row.dot(self.scratch)
         anchor, lanes = _anchor(out), len(self.filters.lanes)
         out[FILTERS + lanes] = self.seen.last_label
-        inputs = self.scratch_inputs[: self.filters.seen.size]
+        inputs = self.scratch_inputs[: self.filters.seen.used]
         _write_inputs(row, out, self.seen.last_label, inputs)
         self.filters.estimate(inputs, out[FILTERS:])
         caution = self.caution(_spread(row, anchor))
@@ -101,8 +101,8 @@ class Council(NamedTuple):
         seen.spread = recent(seen.spread, spread, seen.rounds)
         if len(row.values) > 1:
             if len(row.values) <= MOST_EXPERTS:
-                bank.seen.size = len(self.scratch_inputs)
-            inputs = self.scratch_inputs[: bank.seen.size]
+                bank.seen.used = len(self.scratch_inputs)
+            inputs = self.scratch_inputs[: bank.seen.used]
             # The last label as it was known then, so the filters learn the horizon that they face.
             _write_inputs(row, note, lesson.feedback.issued[FILTERS + len(bank.lanes)], inputs)
             for slot in range(1, len(inputs)):
@@ -136,7 +136,7 @@ class Council(NamedTuple):
         """`out` holds ML-Poly's weights and `scratch` the median's."""
         bank, corrected = self.filters, weights[FILTERS:]
         anchored, awake = olframe.total(corrected), 0.0
-        slots = bank.seen.size - FIRST_EXPERT
+        slots = bank.seen.used - FIRST_EXPERT
         for k in range(len(out)):
             awake += row.presence(k)
             if k < slots:

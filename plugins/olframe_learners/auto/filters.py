@@ -9,7 +9,7 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.gaussian import Gaussian
-from olframe_learners.auto.lesson import Lesson, moderation
+from olframe_learners.auto.lesson import LOGIT, Lesson
 from olframe_learners.auto.scales import REACH, SETTLED
 
 COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, SHARE, DRIFT = range(8)
@@ -44,7 +44,7 @@ class Filters(NamedTuple):
     scratch: Array
 
     def belief(self, lane: int) -> Gaussian:
-        return Gaussian(self.means[lane], self.covariances[lane], self.scratch[: self.seen.size])
+        return Gaussian(self.means[lane], self.covariances[lane], self.scratch[: self.seen.used])
 
     def centre_inputs(self, inputs: Array) -> None:
         """In place. A NaN is a missing input, and counts as the centre."""
@@ -106,17 +106,19 @@ class Filters(NamedTuple):
         for lane in range(len(self.lanes)):
             belief, settings = self.belief(lane), self.lanes[lane]
             prediction, variance = olframe.dot(inputs, belief.mean), belief.aim(inputs)
+            # An uncertain logit's mean probability is that of a smaller logit (MacKay, 1992).
+            doubt = 1 / math.sqrt(1 + variance * math.pi / 2) if lesson.kind == LOGIT else 1.0
             if settings[CENTRED]:
                 pull, stiffness = lesson.least_squares(prediction)
             else:
-                pull, stiffness = lesson.exact(prediction, variance)
+                pull, stiffness = lesson.exact(doubt * prediction, doubt**2 * variance)
+                pull, stiffness = doubt * pull, doubt**2 * stiffness
             damping = trust / (1 + trust * stiffness * variance)
             belief.absorb(pull * damping, stiffness * damping)
             belief.covariance[0, 0] += self.intercept * settings[LEVEL_DRIFT]
             if settings[SLOPE_DRIFT] > 0:
                 for slot in range(1, len(inputs)):
                     belief.covariance[slot, slot] += settings[SLOPE_DRIFT] * self.slots[DRIFT, slot]
-            doubt = moderation(lesson.kind, variance)
             self.doubts[lane] += (doubt - self.doubts[lane]) / (1 + self.seen.rounds / 4)
 
     def clear(self, slot: int) -> None:
@@ -141,6 +143,6 @@ def filters(lanes: Sequence[Lane], capacity: int, size: int, intercept_prior: fl
         np.zeros((8, capacity)),
         np.ones(len(lanes)),
         intercept_prior > 0,
-        olframe.scalars(size=size, rounds=0.0),
+        olframe.scalars(used=size, rounds=0.0),
         np.zeros(capacity),
     )

@@ -70,7 +70,7 @@ class Roster(NamedTuple):
         self.forecast_with(row, 0.0, out)
 
     def forecast_with(self, row: olframe.Row, hint: float, out: Array) -> None:
-        inputs = self.scratch[: self.filters.seen.size]
+        inputs = self.scratch[: self.filters.seen.used]
         _blank(inputs, hint)
         if len(inputs) > FIRST_FEATURE:
             for k in range(len(row.values)):
@@ -84,11 +84,11 @@ class Roster(NamedTuple):
 
     def study_with(self, entries: Entries, hint: float, lesson: Lesson) -> None:
         bank = self.filters
-        if bank.seen.size - FIRST_FEATURE < entries.features_seen <= MOST_FEATURES:
+        if bank.seen.used - FIRST_FEATURE < entries.features_seen <= MOST_FEATURES:
             for k in range(len(entries.columns)):
                 if self.slot_of[entries.columns[k]] == 0 and entries.values[k] != 0:
-                    self.seat(entries.columns[k], bank.seen.size, 1 / entries.features_seen)
-        inputs = self.scratch[: self.filters.seen.size]
+                    self.seat(entries.columns[k], bank.seen.used, 1 / entries.features_seen)
+        inputs = self.scratch[: self.filters.seen.used]
         _blank(inputs, hint)
         if len(inputs) > FIRST_FEATURE:
             for k in range(len(entries.columns)):
@@ -99,11 +99,11 @@ class Roster(NamedTuple):
 
     def invite(self, column: int) -> None:
         """Seat a feature. If there is no room, it replaces the one with the least evidence."""
-        bank, slot, weakest = self.filters, self.filters.seen.size, math.inf
+        bank, slot, weakest = self.filters, self.filters.seen.used, math.inf
         if self.slot_of[column]:
             return
         if slot >= FIRST_FEATURE + MOST_INVITED:
-            for seated in range(FIRST_FEATURE, bank.seen.size):
+            for seated in range(FIRST_FEATURE, bank.seen.used):
                 evidence = bank.means[0, seated] ** 2 / (
                     bank.covariances[0, seated, seated] + 1e-300
                 )
@@ -118,13 +118,13 @@ class Roster(NamedTuple):
     def seat(self, column: int, slot: int, share: float) -> None:
         self.slot_of[column], self.columns[slot] = slot, column
         self.filters.slots[SHARE, slot] = share
-        self.filters.seen.size = max(self.filters.seen.size, slot + 1)
+        self.filters.seen.used = max(self.filters.seen.used, slot + 1)
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
         """All but the hint's own coefficients."""
         bank = self.filters
         intercept = bank.coefficient(weights, 0)
-        for slot in range(1, bank.seen.size):
+        for slot in range(1, bank.seen.used):
             coefficient = bank.coefficient(weights, slot)
             intercept -= coefficient * bank.slots[CENTRE, slot]
             if slot >= FIRST_FEATURE:

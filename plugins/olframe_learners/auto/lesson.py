@@ -49,12 +49,15 @@ class Lesson(NamedTuple):
         held, feedback = min(max(prediction, self.low), self.high), self.feedback
         if self.kind == SQUARE:
             return self.weight * (self.target - held), self.weight
-        doubt = moderation(self.kind, variance)
-        slope, curvature = feedback.slope_at(doubt * held), feedback.curvature_at(doubt * held)
+        slope, curvature = feedback.slope_at(held), feedback.curvature_at(held)
         if self.kind != LOGIT:
             curvature = max(curvature, _secant(slope, self.target - held, self.usual_error))
-        pull = -doubt * slope / self.usual_curvature
-        stiffness = doubt**2 * curvature / self.usual_curvature
+        pull, stiffness = -slope / self.usual_curvature, curvature / self.usual_curvature
+        if self.kind == LOGIT:
+            # A sure and wrong logit has no curvature where it stands, so measure it along the move.
+            move = variance * pull / (1 + variance * stiffness)
+            if abs(move) > 0.01:
+                stiffness = (feedback.slope_at(held + move) - slope) / (move * self.usual_curvature)
         if self.kind == OTHER:
             for _ in range(30):
                 moved = held + variance * pull / (1 + variance * stiffness)
@@ -82,12 +85,6 @@ class Lesson(NamedTuple):
             self.low - offset,
             self.high - offset,
         )
-
-
-@olframe.kernel
-def moderation(kind: int, variance: float) -> float:
-    """What an uncertain logit is multiplied by to give the mean probability (MacKay, 1992)."""
-    return 1 / math.sqrt(1 + variance * math.pi / 2) if kind == LOGIT else 1.0
 
 
 @olframe.kernel

@@ -63,7 +63,7 @@ class Team(NamedTuple):
         selection = self.selection
         due = selection.study(entries, lesson)
         slot = int(selection.seen.rounds) % len(selection.columns)
-        if 0 < slot < selection.seen.size:
+        if 0 < slot < selection.seen.used:
             self.roster.invite(selection.columns[slot])
         return due
 
