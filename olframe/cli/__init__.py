@@ -10,6 +10,9 @@ from olframe.errors import InputError
 
 COMMANDS = {
     "play": ("play:play", "Play a learner against an environment."),
+    "aggregate": ("aggregate:aggregate", "Combine the forecasts in a table."),
+    "learn": ("learn:learn", "Fit a linear model to a file, row by row."),
+    "predict": ("predict:predict", "Forecast a file's rows from a saved state."),
     "list": ("listing:list_plugins", "List learners, environments, meters, losses or plugins."),
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from olframe.files.numbers import NUMBER, without_missing
-from olframe.files.table import Batch, quoted
+from olframe.files.table import Page, quoted
 
 _POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos", "spam"}
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg"}
@@ -20,9 +20,9 @@ class Classes:
     positive: str | None = None
     negative: str | None = None
 
-    def signs(self, batch: Batch, column: str) -> np.ndarray:
+    def signs(self, page: Page, column: str) -> np.ndarray:
         """+1, -1, or NaN for a row with no label."""
-        cells = without_missing(batch.text(column)).dictionary_encode()
+        cells = without_missing(page.text(column)).dictionary_encode()
         spellings = cells.dictionary.to_pylist()
         labels = [canonical(spelling) for spelling in spellings]
         self._take_sides([label for label in dict.fromkeys(labels) if label not in self._sides()])
@@ -31,7 +31,7 @@ class Classes:
             if label not in sides:
                 known = " and ".join(map(quoted, sides))
                 problem = f"{quoted(spellings[place])} is a third label, after {known}"
-                raise batch.refusal(pc.index(cells.indices, place).as_py(), column, problem)
+                raise page.refusal(pc.index(cells.indices, place).as_py(), column, problem)
         signs = np.array([*(sides[label] for label in labels), np.nan])
         return signs[cells.indices.fill_null(-1).to_numpy()]
 

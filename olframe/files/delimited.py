@@ -15,10 +15,12 @@ import pyarrow.csv
 from olframe.errors import InputError
 from olframe.files.layout import Layout
 from olframe.files.numbers import MISSING, decimal_mark
+from olframe.files.scanner import scan_grid, scratch
 from olframe.files.source import last_line_end, parse_ahead
-from olframe.files.table import SAMPLE_ROWS, Batch, Table, quoted
+from olframe.files.table import SAMPLE_ROWS, GridPage, Page, Table, quoted
 
 LINES_IN_A_CELL = 1000
+SCANNED_FROM_BYTES = 1 << 21
 
 
 @attrs.frozen
@@ -29,6 +31,7 @@ class _Parsed:
     rows: np.ndarray
     length: int
     fault: tuple[int, str] | None = None
+    grid: np.ndarray | None = None
 
 
 class DelimitedTable(Table):
@@ -39,26 +42,43 @@ class DelimitedTable(Table):
         self.layout, self.decimal = layout, decimal or "."
         first = next(chunks)[layout.header_end :]
         self.chunks = itertools.chain([first], chunks)
-        top = self._batch(self._parse(first, ()), layout.header_row)
+        top = self._page(self._parse(first, ()), layout.header_row)
         top = attrs.evolve(top, rows=top.rows[:SAMPLE_ROWS], cells=top.cells[:SAMPLE_ROWS])
         # In a comma-separated file only a quoted cell can hold a comma.
         if not decimal and (b'"' if layout.delimiter == "," else b",") in first:
             self.decimal = _decimal_mark(top)
         self.sample = attrs.evolve(top, decimal=self.decimal)
 
-    def batches(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
+    def pages(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Page]:
         typed = set(numbers).difference(texts)
         before = self.layout.header_row
-        for parsed in parse_ahead(lambda chunk: self._parse(chunk, typed), self.chunks):
-            if batch := self._batch(parsed, before):
-                yield batch
+
+        def parse(chunk: bytes) -> _Parsed:
+            worth_compiling = len(chunk) >= SCANNED_FROM_BYTES and not texts
+            return (worth_compiling and self._scan(chunk)) or self._parse(chunk, typed)
+
+        for parsed in parse_ahead(parse, self.chunks):
+            if page := self._page(parsed, before):
+                yield page
             before += parsed.length
 
-    def _batch(self, parsed: _Parsed, before: int) -> Batch:
+    def _page(self, parsed: _Parsed, before: int) -> Page:
         if parsed.fault:
             row, problem = parsed.fault
             raise InputError(f"{self.name}, row {before + row}: {problem}")
-        return Batch(self.name, before + parsed.rows, parsed.cells, self.decimal)
+        if parsed.grid is not None:
+            return GridPage(self.name, before + parsed.rows, parsed.cells, grid=parsed.grid)
+        return Page(self.name, before + parsed.rows, parsed.cells, self.decimal)
+
+    def _scan(self, chunk: bytes) -> _Parsed | None:
+        if self.decimal != "." or not chunk.endswith(b"\n"):
+            return None
+        width = len(self.columns)
+        grid = scratch((len(chunk) // width + 1, width), np.float64)
+        count = scan_grid(np.frombuffer(chunk, np.uint8), ord(self.layout.delimiter), grid)
+        if count < 0:
+            return None
+        return _Parsed(self.sample.cells[:0], np.arange(count) + 1, count, grid=grid[:count])
 
     def _parse(self, chunk: bytes, numbers: Collection[str]) -> _Parsed:
         if self.layout.delimiter != " " and b' "' in chunk:
@@ -67,7 +87,7 @@ class DelimitedTable(Table):
             cells, odd_rows = self._read(chunk, numbers)
         except pa.ArrowInvalid:
             try:
-                # Batch.numbers reads what Arrow cannot, or names the cell at fault.
+                # Page.numbers reads what Arrow cannot, or names the cell at fault.
                 cells, odd_rows = self._read(chunk, ())
             except pa.ArrowInvalid as error:
                 return attrs.evolve(self._parse(b"", ()), fault=_unreadable(chunk, error))
@@ -106,8 +126,8 @@ class DelimitedTable(Table):
                 column_types=types, null_values=MISSING, decimal_point=self.decimal
             ),
         )
-        batches = table.combine_chunks().to_batches()
-        return batches[0] if batches else self._read(b"", numbers)[0], odd_rows
+        pages = table.combine_chunks().to_batches()
+        return pages[0] if pages else self._read(b"", numbers)[0], odd_rows
 
     def _fault(
         self, chunk: bytes, odd_rows: list[pyarrow.csv.InvalidRow], length: int
@@ -169,7 +189,7 @@ def _unreadable(chunk: bytes, error: pa.ArrowInvalid) -> tuple[int, str]:
     return 1, f"the rows from here on cannot be read ({error})"
 
 
-def _decimal_mark(top: Batch) -> str:
+def _decimal_mark(top: Page) -> str:
     mark = decimal_mark(pa.concat_arrays(top.cells.columns))
     if mark:
         return mark

@@ -8,36 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from olframe.files.libsvm import SparseBatch
+from olframe.batch import SparseMatrix
+from olframe.files.libsvm import SparsePage
 from olframe.files.numbers import without_missing
-from olframe.files.table import Batch
+from olframe.files.table import Page
 
 MAX_HASH_BITS = 26
 MAX_FEATURES = 1 << MAX_HASH_BITS
-
-
-@attrs.frozen
-class SparseRows:
-    """Compressed sparse rows, with scipy's names for the parts."""
-
-    data: np.ndarray
-    indices: np.ndarray
-    indptr: np.ndarray
-    width: int
-
-    def __len__(self) -> int:
-        return len(self.indptr) - 1
-
-    def __getitem__(self, rows: slice | np.ndarray) -> "SparseRows":
-        starts = self.indptr[:-1][rows]
-        counts = self.indptr[1:][rows] - starts
-        indptr = np.append(0, np.cumsum(counts))
-        if isinstance(rows, slice):
-            first = self.indptr[rows.start or 0]
-            entries: slice | np.ndarray = slice(first, first + indptr[-1])
-        else:
-            entries = np.repeat(starts - indptr[:-1], counts) + np.arange(indptr[-1])
-        return SparseRows(self.data[entries], self.indices[entries], indptr, self.width)
 
 
 @attrs.define
@@ -68,44 +45,48 @@ class Features:
         return [named[at] if at in named else f"{prefix}{at - first}" for at in coordinates]
 
     def from_columns(
-        self, batch: Batch, numbers: Sequence[str], categories: Sequence[str], advice: str = ""
-    ) -> np.ndarray | SparseRows:
+        self, page: Page, numbers: Sequence[str], categories: Sequence[str], advice: str = ""
+    ) -> np.ndarray | SparseMatrix:
         """Dense rows, with NaN for an absent column, unless the model has categories."""
         numbers = sorted(numbers, key=self.numbers.__getitem__)
-        values = batch.numbers(numbers, advice)
+        values = page.numbers(numbers, advice)
         places = np.array([self.numbers[column] for column in numbers], np.int64)
         if self.categories:
-            return self._with_categories(batch, values, places, categories)
+            return self._with_categories(page, values, places, categories)
         if len(numbers) == self.width:
             return values
-        matrix = np.full((len(batch), self.width), np.nan)
+        matrix = np.full((len(page), self.width), np.nan)
         matrix[:, places] = values
         return matrix
 
-    def from_indices(self, batch: SparseBatch) -> SparseRows:
+    def from_indices(self, page: SparsePage) -> SparseMatrix:
+        count = len(page.labels)
         if self.hash_bits:
             self.width = 1 << self.hash_bits
-            rows = SparseRows(batch.data, batch.indices % self.width, batch.indptr, self.width)
-            return _ordered(rows)
-        highest = int(batch.indices.max(initial=0))
+            buckets = page.indices % self.width
+            row_of = np.repeat(np.arange(count), np.diff(page.indptr))
+            order = np.argsort(row_of * self.width + buckets, kind="stable")
+            shape = count, self.width
+            return _merged(SparseMatrix(page.data[order], buckets[order], page.indptr, shape))
+        highest = int(page.indices.max(initial=0))
         if highest >= MAX_FEATURES:
-            position = np.searchsorted(batch.indptr, batch.indices.argmax(), "right") - 1
+            position = np.searchsorted(page.indptr, page.indices.argmax(), "right") - 1
             problem = f"index {highest} is past the limit of {MAX_FEATURES - 1:,}: give --hash-bits"
-            raise batch.labels.refusal(int(position), None, problem)
+            raise page.labels.refusal(int(position), None, problem)
         self.width = max(self.width, highest + 1)
-        return SparseRows(batch.data, batch.indices, batch.indptr, self.width)
+        return SparseMatrix(page.data, page.indices, page.indptr, (count, self.width))
 
     def _with_categories(
-        self, batch: Batch, values: np.ndarray, places: np.ndarray, categories: Sequence[str]
-    ) -> SparseRows:
+        self, page: Page, values: np.ndarray, places: np.ndarray, categories: Sequence[str]
+    ) -> SparseMatrix:
         columns = [column for column in self.categories if column in categories]
-        coded = {column: _coded(batch.text(column)) for column in columns}
+        coded = {column: _coded(page.text(column)) for column in columns}
         if not self.hash_bits:
             self._name_new_values(coded)
             if self.width > MAX_FEATURES:
                 problem = f"the categories pass the limit of {MAX_FEATURES:,}: give --hash-bits"
-                raise batch.refusal(len(batch) - 1, None, problem)
-        indices = np.empty((len(batch), len(places) + len(columns)), np.int64)
+                raise page.refusal(len(page) - 1, None, problem)
+        indices = np.empty((len(page), len(places) + len(columns)), np.int64)
         data = np.ones(indices.shape)
         indices[:, : len(places)], data[:, : len(places)] = places, values
         for slot, (column, (distinct, codes)) in enumerate(coded.items(), len(places)):
@@ -116,7 +97,7 @@ class Features:
         data = np.take_along_axis(data, order, axis=1)
         stored = (data != 0) & ~(np.isnan(data) & (order >= len(places)))
         indptr = np.append(0, np.cumsum(stored.sum(axis=1)))
-        rows = SparseRows(data[stored], indices[stored], indptr, self.width)
+        rows = SparseMatrix(data[stored], indices[stored], indptr, (len(page), self.width))
         return _merged(rows) if self.hash_bits else rows
 
     def _name_new_values(self, coded: dict[str, tuple[list[str], np.ndarray]]) -> None:
@@ -154,13 +135,7 @@ def _coded(cells: pa.Array) -> tuple[list[str], np.ndarray]:
     return coded.dictionary.to_pylist(), coded.indices.fill_null(-1).to_numpy()
 
 
-def _ordered(rows: SparseRows) -> SparseRows:
-    row_of = np.repeat(np.arange(len(rows)), np.diff(rows.indptr))
-    order = np.argsort(row_of * rows.width + rows.indices, kind="stable")
-    return _merged(attrs.evolve(rows, data=rows.data[order], indices=rows.indices[order]))
-
-
-def _merged(rows: SparseRows) -> SparseRows:
+def _merged(rows: SparseMatrix) -> SparseMatrix:
     """Add up the neighbours in a row that were hashed to one coordinate."""
     is_first = np.ones(len(rows.indices) + 1, bool)
     is_first[1:-1] = rows.indices[1:] != rows.indices[:-1]
@@ -169,4 +144,6 @@ def _merged(rows: SparseRows) -> SparseRows:
         return rows
     firsts = np.flatnonzero(is_first[:-1])
     data = np.add.reduceat(np.where(np.isnan(rows.data), 0, rows.data), firsts)
-    return SparseRows(data, rows.indices[firsts], np.searchsorted(firsts, rows.indptr), rows.width)
+    return SparseMatrix(
+        data, rows.indices[firsts], np.searchsorted(firsts, rows.indptr), rows.shape
+    )

@@ -19,10 +19,13 @@ LIBSVM_NAME = re.compile(r"\.(libsvm|svm|svmlight)(\.\w+)?$", re.IGNORECASE)
 
 @contextmanager
 def open_data(
-    path: Path, expected: Collection[str] = (), dialect: Dialect | None = None
+    path: Path,
+    expected: Collection[str] = (),
+    dialect: Dialect | None = None,
+    copy: Path | None = None,
 ) -> Iterator[Table | LibsvmFile]:
     """Open a path, or standard input for `-`. A header is known by an `expected` name."""
-    with closing(Source(path)) as source:
+    with closing(Source(path, copy)) as source:
         yield _reader(source, expected, dialect or Dialect())
 
 

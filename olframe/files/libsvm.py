@@ -7,12 +7,12 @@ import attrs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from olframe.errors import InputError
-from olframe.files.numbers import MISSING, NUMBER
+from olframe.files.numbers import NUMBER, without_missing
+from olframe.files.scanner import gather, scan_pairs, scratch
 from olframe.files.source import Source, last_line_end, parse_ahead
-from olframe.files.table import Batch, quoted
+from olframe.files.table import Page, quoted
 
 LABEL = "label"
 _COMMENT = re.compile(rb"#[^\n]*")
@@ -20,10 +20,10 @@ _QUERY = re.compile(rb"[ \t]qid:\S*")
 
 
 @attrs.frozen
-class SparseBatch:
+class SparsePage:
     """Lines as compressed sparse rows, with their indices in rising order."""
 
-    labels: Batch  # one column, LABEL
+    labels: Page  # one column, LABEL
     data: np.ndarray
     indices: np.ndarray
     indptr: np.ndarray
@@ -51,100 +51,63 @@ class LibsvmFile:
     def __init__(self, source: Source) -> None:
         self.name, self.source = source.name, source
 
-    def batches(self) -> Iterator[SparseBatch]:
+    def pages(self) -> Iterator[SparsePage]:
         before = 0
         try:
-            for batch, lines in parse_ahead(self._parse, self.source.chunks(last_line_end)):
-                batch.labels.rows[:] += before
+            for page, lines in parse_ahead(self._parse, self.source.chunks(last_line_end)):
+                page.labels.rows[:] += before
                 before += lines
-                if len(batch.labels):
-                    yield batch
+                if len(page.labels):
+                    yield page
         except _LineError as error:
             line, problem = error.args
             raise InputError(f"{self.name}, line {before + line}: {problem}") from None
 
-    def _parse(self, chunk: bytes) -> tuple[SparseBatch, int]:
-        chunk = _without_remarks(chunk)
-        lines = pc.split_pattern(pa.array([chunk], pa.large_binary()), b"\n").flatten()
-        try:
-            labels, pairs = _split_labels(lines.cast(pa.string()))
-            indices, data, indptr = _read_pairs(pairs)
-        except (pa.ArrowInvalid, ValueError):
-            raise _first_fault(chunk) from None
-        used = np.flatnonzero((np.diff(indptr) > 0) | (pc.binary_length(labels).to_numpy() > 0))
-        indptr = np.append(indptr[used], len(data))
-        if np.isinf(data).any():
-            raise _first_fault(chunk)
-        falls = np.flatnonzero(indices[1:] <= indices[:-1]) + 1
-        if not np.isin(falls, indptr).all():
-            row_of = np.repeat(np.arange(len(used)), np.diff(indptr))
+    def _parse(self, chunk: bytes) -> tuple[SparsePage, int]:
+        chunk = chunk if chunk.endswith(b"\n") else chunk + b"\n"
+        text, most = np.frombuffer(chunk, np.uint8), len(chunk) // 2 + 1
+        rows, odd = scratch((most, 4), np.int32), scratch((most, 3), np.int32)
+        indices, data = scratch((most,), np.int64), scratch((most,), np.float64)
+        lines, count, pairs, odd_count, rising, stray = scan_pairs(text, rows, indices, data, odd)
+        if stray >= 0:
+            word = chunk[stray : stray + 99].split()[0].decode(errors="replace")
+            raise _LineError(lines, f"{quoted(word)} is not of the form index:value")
+        rows, odd, indices, data = rows[:count], odd[:odd_count], indices[:pairs], data[:pairs]
+        numbers, indptr = rows[:, 0].astype(np.int64), np.append(rows[:, 1], np.int64(pairs))
+
+        def fault(pair: int, problem: str) -> _LineError:
+            line = numbers[np.searchsorted(indptr, pair, "right") - 1]
+            return _LineError(line, f"feature {indices[pair]} {problem}")
+
+        if odd_count:
+            words = without_missing(_words(text, odd[:, 1:]))
+            try:
+                values = words.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            except pa.ArrowInvalid:
+                place = pc.index(pc.match_substring_regex(words, NUMBER), False).as_py()
+                problem = f"is {quoted(words[place].as_py())}, which is no number"
+                raise fault(odd[place, 0], problem) from None
+            if np.isinf(values).any():
+                raise fault(odd[np.isinf(values).argmax(), 0], "is infinite")
+            data[odd[:, 0]] = values
+        if not rising:
+            row_of = np.repeat(np.arange(count), np.diff(indptr))
             order = np.lexsort((indices, row_of))
             indices, data = indices[order], data[order]
-            if ((np.diff(indices) == 0) & (np.diff(row_of) == 0)).any():
-                raise _first_fault(chunk)
-        cells = pa.record_batch([labels.take(used)], [LABEL])
-        batch = Batch(self.name, used + 1, cells, unit="line")
-        return SparseBatch(batch, data, indices, indptr), len(lines) - 1
+            if (repeats := (np.diff(indices) == 0) & (np.diff(row_of) == 0)).any():
+                raise fault(int(repeats.argmax()), "is there twice")
+        cells = pa.record_batch([_words(text, rows[:, 2:])], [LABEL])
+        labels = Page(self.name, numbers, cells, unit="line")
+        return SparsePage(labels, data, indices, indptr), lines
 
 
-def _without_remarks(chunk: bytes) -> bytes:
-    if b"\r" in chunk:
-        chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"#" in chunk:
-        chunk = _COMMENT.sub(b"", chunk)
-    if b"q" in chunk:
-        chunk = _QUERY.sub(b"", chunk)
-    return chunk.replace(b"\t", b" ") if b"\t" in chunk else chunk
-
-
-def _split_labels(lines: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Each line's label, which is "" if it has none, and the rest of the line."""
-    lines = pc.ascii_ltrim_whitespace(lines)
-    parts = pc.split_pattern(pc.binary_join_element_wise(lines, "", " "), " ", max_splits=1)
-    labels, pairs = pc.list_element(parts, 0), pc.list_element(parts, 1)
-    unlabelled = pc.match_substring(labels, ":")
-    if unlabelled.true_count:
-        return pc.if_else(unlabelled, "", labels), pc.if_else(unlabelled, lines, pairs)
-    return labels, pairs
-
-
-def _read_pairs(pairs: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Put each pair on a line of its own, where Arrow's CSV reader is at its fastest."""
-    marked = pc.binary_join_element_wise("-1:0", pairs, "", " ")
-    size = pc.sum(pc.binary_length(marked)).as_py()
-    text = marked.buffers()[2][:size].to_pybytes().replace(b" ", b"\n")
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(text),
-        pyarrow.csv.ReadOptions(column_names=["i", "x"], use_threads=False, block_size=size + 1),
-        pyarrow.csv.ParseOptions(delimiter=":", quote_char=False),
-        pyarrow.csv.ConvertOptions(
-            column_types={"i": pa.int64(), "x": pa.float64()}, null_values=MISSING
-        ),
-    )
-    indices, data = table["i"].to_numpy(), table["x"].to_numpy()
-    is_pair = indices >= 0
-    marks = np.flatnonzero(~is_pair)
-    if len(marks) != len(pairs):
-        raise ValueError("an index is negative or missing")
-    indptr = np.append(marks - np.arange(len(marks)), len(indices) - len(marks))
-    return indices[is_pair], data[is_pair], indptr
-
-
-def _first_fault(chunk: bytes) -> _LineError:
-    for number, line in enumerate(chunk.split(b"\n"), 1):
-        text = line.decode(errors="replace")
-        if text.encode() != line:
-            return _LineError(number, "the text is not UTF-8")
-        words, seen = [word for word in text.split(" ") if word], set()
-        for word in words if words and ":" in words[0] else words[1:]:
-            index, colon, value = word.partition(":")
-            if not (colon and re.fullmatch(r"[0-9]{1,18}", index)):
-                return _LineError(number, f"{quoted(word)} is not of the form index:value")
-            if value not in MISSING and not re.match(NUMBER, value, re.ASCII):
-                return _LineError(number, f"feature {index} is {quoted(value)}, which is no number")
-            if value not in MISSING and np.isinf(float(value)):
-                return _LineError(number, f"feature {index} is infinite")
-            if int(index) in seen:
-                return _LineError(number, f"index {index} is there twice")
-            seen.add(int(index))
-    return _LineError(1, "the lines from here on are not in the LIBSVM format")
+def _words(text: np.ndarray, spans: np.ndarray) -> pa.Array:
+    offsets = np.append(np.int32(0), np.cumsum(spans[:, 1] - spans[:, 0], dtype=np.int32))
+    letters = np.empty(offsets[-1], np.uint8)
+    gather(text, np.ascontiguousarray(spans), offsets, letters)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(letters)]
+    words = pa.Array.from_buffers(pa.binary(), len(spans), buffers)
+    try:
+        return words.cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.array([word.decode(errors="backslashreplace") for word in words.to_pylist()])

@@ -8,7 +8,7 @@ import pyarrow.parquet
 
 from olframe.errors import InputError
 from olframe.files.source import CHUNK_BYTES, Source
-from olframe.files.table import SAMPLE_ROWS, Batch, Table
+from olframe.files.table import SAMPLE_ROWS, Page, Table
 
 
 class ParquetTable(Table):
@@ -24,21 +24,21 @@ class ParquetTable(Table):
         schema = self.file.schema_arrow
         super().__init__(source.name, schema.names)
         no_rows = pa.RecordBatch.from_pylist([], schema).rename_columns(self.columns)
-        empty = Batch(self.name, np.arange(0), no_rows)
+        empty = Page(self.name, np.arange(0), no_rows)
         self.sample = next(self._read(self.columns, SAMPLE_ROWS), empty)
 
-    def batches(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
+    def pages(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Page]:
         wanted = {*numbers, *texts}
         columns = [column for column in self.columns if column in wanted]
         return self._read(columns, max(CHUNK_BYTES // (8 * len(columns) + 8), 64))
 
-    def _read(self, columns: list[str], size: int) -> Iterator[Batch]:
+    def _read(self, columns: list[str], size: int) -> Iterator[Page]:
         stored = dict(zip(self.columns, self.file.schema_arrow.names, strict=True))
         first = 1
         try:
             for cells in self.file.iter_batches(size, columns=[stored[name] for name in columns]):
                 rows = np.arange(first, first + len(cells))
-                yield Batch(self.name, rows, cells.rename_columns(columns), self.decimal)
+                yield Page(self.name, rows, cells.rename_columns(columns), self.decimal)
                 first += len(cells)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"cannot read {self.name} from row {first}: {error}") from error

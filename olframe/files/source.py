@@ -38,9 +38,11 @@ Parsed = TypeVar("Parsed")
 class Source:
     """The bytes of a path, or of standard input for `-`. `head` holds the first of them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, copy: Path | None = None) -> None:
+        """With a `copy`, that is read, and `path` only names it."""
+        self.name = "standard input" if str(path) == "-" else str(path)
+        path = copy or path
         piped = str(path) == "-"
-        self.name = "standard input" if piped else str(path)
         with self.reading():
             self._file: Any = sys.stdin.buffer if piped else path.open("rb")
             self._owned = not piped

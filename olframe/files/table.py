@@ -1,6 +1,7 @@
-"""What every reader of a table gives: named columns, in batches that know their rows' numbers."""
+"""What every reader of a table gives: named columns, in pages that know their rows' numbers."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -29,7 +30,7 @@ class Dialect:
 
 
 @attrs.frozen
-class Batch:
+class Page:
     """Consecutive rows. `rows` numbers them as a spreadsheet or an editor would."""
 
     file: str
@@ -74,6 +75,18 @@ class Batch:
             raise self.refusal(position, columns[column], "the number is infinite")
         return matrix
 
+    def words_in_last_row(self, pattern: str) -> list[str]:
+        """The columns in which the last cell, and no other, matches a pattern."""
+        whole, schema = rf"(?i)^\s*({pattern})\s*$", self.cells.schema
+        found = []
+        for name, kind in zip(schema.names, schema.types, strict=True):
+            if kind == pa.string() and len(self.cells):
+                cells = self.cells[name]
+                last = re.match(whole, cells[-1].as_py() or "")
+                if last and pc.match_substring_regex(cells, whole).true_count == 1:
+                    found.append(name)
+        return found
+
     def _floats(self, column: str, advice: str) -> pa.Array:
         cells = self.cells[column]
         if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
@@ -91,6 +104,22 @@ class Batch:
         )
 
 
+@attrs.frozen(kw_only=True)
+class GridPage(Page):
+    """Rows that hold only finite numbers and gaps. `cells` has their columns' names and no row."""
+
+    grid: np.ndarray
+
+    def raw_text(self, column: str) -> pa.Array:
+        return pa.array(self.numbers([column])[:, 0], from_pandas=True).cast("string").fill_null("")
+
+    def numbers(self, columns: Sequence[str], advice: str = "") -> np.ndarray:
+        places = list(map(self.cells.schema.get_field_index, columns))
+        if places and (np.diff(places) == 1).all():
+            return self.grid[:, places[0] : places[-1] + 1].copy()
+        return self.grid.take(places, axis=1)
+
+
 class Table:
     """A file with named columns, to be read once. `sample` holds its first rows."""
 
@@ -104,14 +133,23 @@ class Table:
         self.name = name
         self.columns = [text or f"column {place}" for place, text in enumerate(names, 1)]
         self.nameless = {made for made, text in zip(self.columns, names, strict=True) if not text}
-        self.sample: Batch
+        self.sample: Page
         for column, count in Counter(self.columns).most_common(1):
             if count > 1:
                 raise InputError(f"{name} has {count} columns named {quoted(column)}: rename them")
 
-    def batches(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
+    def pages(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Page]:
         """Every row, with at least the named columns. Empty rows are left out."""
         raise NotImplementedError
+
+    def respell(self, known: Collection[str]) -> None:
+        """Give a column the spelling by which it is known, if only the letter case differs."""
+        absent = {folded(name): name for name in set(known).difference(self.columns)}
+        self.columns = [
+            name if name in known else absent.pop(folded(name), name) for name in self.columns
+        ]
+        cells = self.sample.cells.rename_columns(self.columns)
+        self.sample = attrs.evolve(self.sample, cells=cells)
 
     def find(self, typed: str, role: str) -> str:
         """The column that a user means, in whatever letter case it was typed."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from olframe.files.numbers import NUMBER, standard_form
-from olframe.files.table import Batch, quoted
+from olframe.files.table import Page, quoted
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE_LIKE = (
@@ -25,39 +25,36 @@ _QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])", re.IGNORECASE)
 
 @attrs.define
 class TimeReader:
-    """Reads a time column. What it settles about the notation holds for every later batch."""
+    """Reads a time column. What it settles about the notation holds for every later page."""
 
-    column: str
     date_order: str | None = None
     numeric: bool | None = None
 
-    def read(self, batch: Batch) -> np.ndarray:
+    def read(self, page: Page, column: str) -> np.ndarray:
         """Plain numbers as they are; dates as seconds since 1970, in UTC if they give an offset."""
-        text = batch.text(self.column)
+        text = page.text(column)
         if (position := pc.index(text, "").as_py()) >= 0:
-            raise batch.refusal(position, self.column, "the time is missing")
-        first = standard_form(text[:1], batch.decimal)
+            raise page.refusal(position, column, "the time is missing")
+        first = standard_form(text[:1], page.decimal)
         numeric = bool(pc.match_substring_regex(first, NUMBER).true_count)
         if self.numeric not in (None, numeric):
             earlier = "numbers" if self.numeric else "dates"
             problem = f"the time is {quoted(text[0].as_py())}, but earlier times were {earlier}"
-            raise batch.refusal(0, self.column, problem)
+            raise page.refusal(0, column, problem)
         self.numeric = numeric
         if numeric:
-            times = batch.numbers([self.column])[:, 0]
+            times = page.numbers([column])[:, 0]
             if np.isnan(times).any():
-                raise batch.refusal(
-                    int(np.isnan(times).argmax()), self.column, "the time is missing"
-                )
+                raise page.refusal(int(np.isnan(times).argmax()), column, "the time is missing")
             return times
         for zone in (None, "UTC"):
             try:
                 return text.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy() / 1e6
             except pa.ArrowInvalid:
                 continue
-        return self._read_written(batch, text)
+        return self._read_written(page, column, text)
 
-    def _read_written(self, batch: Batch, text: pa.Array) -> np.ndarray:
+    def _read_written(self, page: Page, column: str, text: pa.Array) -> np.ndarray:
         distinct = text.dictionary_encode()
         values = distinct.dictionary.to_pylist()
         self.date_order = self.date_order or _date_order(values)
@@ -67,7 +64,7 @@ class TimeReader:
                 seconds[place] = _seconds(value, self.date_order)
             except ValueError as error:
                 position = pc.index(text, value).as_py()
-                raise batch.refusal(position, self.column, f"{quoted(value)} {error}") from None
+                raise page.refusal(position, column, f"{quoted(value)} {error}") from None
         return seconds[distinct.indices.to_numpy()]
 
 

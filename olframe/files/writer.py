@@ -1,8 +1,10 @@
 """CSV output: full precision, and text that a spreadsheet will not run."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +15,12 @@ from olframe.files.numbers import NUMBER
 
 
 class CsvWriter:
-    """Takes rows a batch at a time. NaN is written as an empty cell."""
+    """Takes rows a page at a time. NaN is written as an empty cell."""
 
-    def __init__(self, path: Path, sink: pa.NativeFile, header: Sequence[str]) -> None:
-        self.path, self.sink = path, sink
+    def __init__(
+        self, path: Path, sink: Any, header: Sequence[str], terminal: bool = False
+    ) -> None:
+        self.path, self.sink, self.terminal = path, sink, terminal
         self.write([pa.array([name], pa.string()) for name in header])
 
     def write(self, columns: Sequence[np.ndarray | pa.Array]) -> None:
@@ -24,11 +28,15 @@ class CsvWriter:
         lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
         # Readers skip an empty line, which would shift every later row.
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+        if self.terminal:
+            lines = pc.replace_substring_regex(lines, r"\p{Cc}", "?")
         whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
         try:
             if len(lines):
                 self.sink.write(whole.as_buffer())
                 self.sink.write(b"\n")
+        except BrokenPipeError:
+            raise
         except OSError as error:
             raise unwritable(self.path, error) from error
 
@@ -38,6 +46,14 @@ def csv_output(path: Path, header: Sequence[str]) -> Iterator[CsvWriter]:
     """A CSV file that appears when the block ends well; compressed if its name says so."""
     with replacing(path) as scratch, pa.output_stream(scratch) as sink:
         yield CsvWriter(path, sink, header)
+
+
+@contextmanager
+def csv_printed(header: Sequence[str]) -> Iterator[CsvWriter]:
+    """CSV on standard output."""
+    sys.stdout.flush()
+    yield CsvWriter(Path("standard output"), sys.stdout.buffer, header, sys.stdout.isatty())
+    sys.stdout.buffer.flush()
 
 
 def _cells(column: pa.Array) -> pa.Array:

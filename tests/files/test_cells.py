@@ -5,23 +5,21 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 import pytest
-from scipy import sparse
 
 from olframe.errors import InputError
 from olframe.files.classes import Classes
 from olframe.files.features import Features
-from olframe.files.table import Batch
+from olframe.files.table import Page
 from olframe.files.times import TimeReader
 
 
-def batch_of(**columns):
+def page_of(**columns):
     cells = pa.record_batch(columns)
-    return Batch("data.csv", np.arange(len(cells)) + 2, cells)
+    return Page("data.csv", np.arange(len(cells)) + 2, cells)
 
 
 def dense(rows, width=None):
-    shape = len(rows), width or rows.width
-    return sparse.csr_array((rows.data, rows.indices, rows.indptr), shape).toarray()
+    return rows._replace(shape=(rows.shape[0], width or rows.shape[1])).to_scipy().toarray()
 
 
 @pytest.mark.parametrize(
@@ -42,7 +40,7 @@ def dense(rows, width=None):
 )
 def test_dates_as_people_write_them(times):
     expected = [datetime(2024, *day, tzinfo=UTC).timestamp() for day in [(1, 31), (4, 1)]]
-    assert TimeReader("t").read(batch_of(t=times)).tolist() == expected
+    assert TimeReader().read(page_of(t=times), "t").tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -57,7 +55,7 @@ def test_dates_as_people_write_them(times):
 )
 def test_doubtful_dates_are_refused(times, message):
     with pytest.raises(InputError, match=message):
-        TimeReader("t").read(batch_of(t=times))
+        TimeReader().read(page_of(t=times), "t")
 
 
 @pytest.mark.parametrize(
@@ -65,16 +63,16 @@ def test_doubtful_dates_are_refused(times, message):
     [("0", "1"), ("-1", "+1"), ("2", "10"), ("ham", "spam"), ("no", "Yes"), ("cat", "dog")],
 )
 def test_two_labels(negative, positive):
-    signs = Classes().signs(batch_of(y=[positive, "", negative]), "y")
+    signs = Classes().signs(page_of(y=[positive, "", negative]), "y")
     np.testing.assert_array_equal(signs, [1, np.nan, -1])
 
 
 def test_a_label_keeps_its_side_and_a_third_is_refused():
     classes = Classes()
-    assert classes.signs(batch_of(y=["1", "1.0"]), "y").tolist() == [1, 1]
-    assert classes.signs(batch_of(y=["2", "+1"]), "y").tolist() == [-1, 1]
+    assert classes.signs(page_of(y=["1", "1.0"]), "y").tolist() == [1, 1]
+    assert classes.signs(page_of(y=["2", "+1"]), "y").tolist() == [-1, 1]
     with pytest.raises(InputError, match=r"row 3.*'0' is a third label"):
-        classes.signs(batch_of(y=["1", "0"]), "y")
+        classes.signs(page_of(y=["1", "0"]), "y")
 
 
 def test_categories_get_the_same_coordinates_however_they_are_batched():
@@ -82,21 +80,20 @@ def test_categories_get_the_same_coordinates_however_they_are_batched():
     whole, split = Features(), Features()
     for features in (whole, split):
         features.add_columns(["x"], ["u", "v"])
-    rows = whole.from_columns(batch_of(**columns), ["x"], ["u", "v"])
+    rows = whole.from_columns(page_of(**columns), ["x"], ["u", "v"])
     assert whole.names(range(5)) == ["x", "u=a", "v=7", "v=8", "u=b"]
     assert dense(rows).tolist() == [[2, 1, 1, 0, 0], [0, 0, 0, 1, 0], [3, 0, 1, 0, 1]]
     for row in range(3):
-        one = batch_of(**{name: cells[row : row + 1] for name, cells in columns.items()})
+        one = page_of(**{name: cells[row : row + 1] for name, cells in columns.items()})
         alone = split.from_columns(one, ["x"], ["v", "u"])
-        np.testing.assert_array_equal(dense(alone, 5), dense(rows[row : row + 1]))
-    np.testing.assert_array_equal(dense(rows[np.array([2, 0])]), dense(rows)[[2, 0]])
+        np.testing.assert_array_equal(dense(alone, 5), dense(rows.rows(row, row + 1)))
 
 
 def test_hashing_bounds_the_width_and_adds_up_collisions():
     features = Features(hash_bits=2)
     features.add_columns([], ["u", "v"])
     ids = [f"id{number}" for number in range(400)]
-    rows = features.from_columns(batch_of(u=ids, v=ids[::-1]), [], ["u", "v"])
+    rows = features.from_columns(page_of(u=ids, v=ids[::-1]), [], ["u", "v"])
     assert features.width == 4
     assert not any(features.categories.values())
     assert set(rows.data) == {1, 2}

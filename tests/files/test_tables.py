@@ -14,7 +14,7 @@ import pyarrow.parquet
 import pytest
 
 from olframe.errors import InputError
-from olframe.files import source
+from olframe.files import delimited, source
 from olframe.files.formats import open_data
 from olframe.files.kinds import column_kinds
 from olframe.files.table import Dialect
@@ -26,8 +26,8 @@ VALUES = [[1234.5, -2, 3], [4, np.nan, 6.25]]
 def read(path, columns=("y", "a", "Genève"), **dialect):
     with open_data(path, ["y"], Dialect(**dialect)) as table:
         names = [table.find(column, "the test") for column in columns]
-        batches = list(table.batches(names, ()))
-    return np.vstack([batch.numbers(names) for batch in batches])
+        pages = list(table.pages(names, ()))
+    return np.vstack([page.numbers(names) for page in pages])
 
 
 @pytest.fixture
@@ -127,6 +127,20 @@ def test_chunking_changes_neither_values_nor_row_numbers(saved, monkeypatch, siz
         read(saved(f"{text}x,y\r\n"), ["y"])
     with pytest.raises(InputError, match="not UTF-8"):
         read(saved(text.encode() + b"1,\xe9\r\n"), ["y"])
+
+
+@pytest.mark.parametrize("flaw", ["", "\n", ",,\n", "1e3,NA,+2\n", f"{1 / 3},1,2\r\n"])
+def test_the_compiled_scanner_agrees_with_arrow(saved, monkeypatch, flaw):
+    values = np.random.default_rng(0).normal(size=(99, 2)) * 1000
+    lines = [f"{y:.9f},{'' if y > 0 else -7},{a:.2f}\r\n" for y, a in values]
+    path = saved("".join(["y,a,Genève\n", *lines, flaw, *lines]))
+    by_arrow = read(path)
+    monkeypatch.setattr(source, "CHUNK_BYTES", 500)
+    monkeypatch.setattr(delimited, "SCANNED_FROM_BYTES", 1)
+    np.testing.assert_array_equal(read(path), by_arrow)
+    np.testing.assert_array_equal(read(path, ["Genève", "y"]), by_arrow[:, [2, 0]])
+    with pytest.raises(InputError, match="row 101, column 'a': '-' is no number"):
+        read(saved("".join(["y,a,Genève\n", *lines, "1,-,2\n", *lines])))
 
 
 def test_an_endless_line_is_refused(saved, monkeypatch):

@@ -1,0 +1,1 @@
+"""What `aggregate`, `learn` and `predict` do with a file, from one day to the next."""

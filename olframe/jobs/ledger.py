@@ -1,0 +1,135 @@
+"""What a series has seen and issued, so that no row is learned twice."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olframe.arrays import Array
+from olframe.batch import Batch
+
+RECENT_ROWS = 2**18
+RECENT_NUMBERS = 2**23
+HEAD_ROWS = 32
+"""An input that has left the recent rows is recognised by this many of its first."""
+
+
+class Entries(NamedTuple):
+    """Rows, in order. A key is the row's time or, where there is none, its position."""
+
+    keys: Array
+    prints: Array
+    """A fingerprint of the features."""
+    labels: Array
+    opens: Array
+    """Whether the row was the first that an input added."""
+    issued: Array
+    """By row and quantile."""
+    weights: Array
+    """By row and quantile: the bias, then each expert's weight."""
+
+
+class Stretch(NamedTuple):
+    """What is left of the older rows of one input."""
+
+    first_key: float
+    rows: int
+    head: int
+    digest: int
+
+
+class Ledger:
+    """The recent rows one by one, and a digest of the older ones, which keeps it bounded."""
+
+    def __init__(self) -> None:
+        self.older: list[Stretch] = []
+        self.count, self.last_key = 0, -np.inf
+        self._parts: list[Entries] = []
+        self._held = 0
+
+    @property
+    def recent(self) -> Entries:
+        if len(self._parts) > 1:
+            width = self._parts[-1].weights.shape[2]
+            parts = [part._replace(weights=widened(part.weights, width)) for part in self._parts]
+            self._parts = [Entries(*map(np.concatenate, zip(*parts, strict=True)))]
+        return self._parts[0]
+
+    @property
+    def older_rows(self) -> int:
+        return self.count - self._held
+
+    def add(self, entries: Entries) -> None:
+        self._parts.append(entries)
+        self.count, self._held = self.count + len(entries.keys), self._held + len(entries.keys)
+        self.last_key = float(entries.keys[-1])
+        if self._held > 2 * self._room():
+            self._fold()
+
+    def export(self) -> dict[str, Any]:
+        self._fold()
+        return {"older": [list(stretch) for stretch in self.older], **self.recent._asdict()}
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> "Ledger":
+        ledger = cls()
+        ledger.older = [Stretch(*stretch) for stretch in saved["older"]]
+        ledger.count = sum(stretch.rows for stretch in ledger.older)
+        ledger.add(Entries(*(saved[name] for name in Entries._fields)))
+        return ledger
+
+    def _room(self) -> int:
+        numbers = self._parts[-1].weights[0].size + 1
+        return max(min(RECENT_ROWS, RECENT_NUMBERS // numbers), HEAD_ROWS)
+
+    def _fold(self) -> None:
+        leaving = self._held - self._room()
+        if leaving <= 0:
+            return
+        rows = self.recent
+        starts = [0, *(np.flatnonzero(rows.opens[1:leaving]) + 1)]
+        for start, stop in zip(starts, [*starts[1:], leaving], strict=True):
+            if rows.opens[start]:
+                self.older.append(Stretch(float(rows.keys[start]), 0, head(rows.prints[start:]), 0))
+            last, added = self.older[-1], digest(rows.keys[start:stop], rows.labels[start:stop])
+            total = (last.digest + added) % 2**64
+            self.older[-1] = last._replace(rows=last.rows + int(stop - start), digest=total)
+        self._parts = [Entries(*(column[leaving:].copy() for column in rows))]
+        self._held -= leaving
+
+
+def widened(weights: Array, width: int) -> Array:
+    """Weights with a 0 for each expert that has joined since."""
+    return np.pad(weights, ((0, 0), (0, 0), (0, width - weights.shape[2])))
+
+
+def fingerprints(batch: Batch, zeros_count: bool) -> Array:
+    """A hash of each row's features, to which a missing one adds nothing."""
+    x = batch.x
+    values, columns = (x.data, x.indices) if batch.sparse else (x, np.arange(x.shape[1]))
+    hashes = _mixed(values, _mixed(columns.astype(float), np.uint64(1)))
+    hashes *= (values == values) if zeros_count else (np.abs(values) > 0)
+    if not batch.sparse:
+        return hashes.sum(axis=1)
+    return np.diff(np.append(np.uint64(0), np.cumsum(hashes))[x.indptr])
+
+
+def row_hashes(prints: Array, labels: Array) -> Array:
+    return _mixed(np.where(np.isnan(labels), np.inf, labels), prints)
+
+
+def head(prints: Array) -> int:
+    first = prints[:HEAD_ROWS]
+    return int(_mixed(np.arange(len(first), dtype=float), first).sum())
+
+
+def digest(keys: Array, labels: Array) -> int:
+    """A hash of some rows' keys and labels. Those of two sets of rows add up, modulo 2⁶⁴."""
+    return int(row_hashes(_mixed(keys, np.uint64(1)), labels).sum())
+
+
+def _mixed(values: Array, salt: Any) -> Array:
+    bits = (values + 0.0).view(np.uint64) + salt
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's
+        bits ^= bits >> np.uint64(31)
+        bits *= np.uint64(multiplier)
+    return bits
