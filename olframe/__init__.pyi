@@ -50,6 +50,8 @@ from .learner import (
 )
 from .loss import Linear as Linear, Loss as Loss
 from .meter import Meter as Meter, Standing as Standing
+from .model.fitting import aggregate as aggregate, learn as learn
+from .model.model import Model as Model, load as load
 from .native import Attached as Attached, compiled as compiled, kernel as kernel, scalars as scalars
 from .parameters import between as between, positive as positive
 from .playing import play as play

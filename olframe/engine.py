@@ -84,7 +84,7 @@ class Engine:
                 with listening(self._announce):
                     hand.play(step, end)
             except RowError as error:
-                raise type(error)(error.row + offset, error.problem, error.column) from None
+                raise error.moved(offset) from None
             self._pace(stop - start, time.perf_counter() - began)
             played = events.RoundsPlayed(
                 self.round,

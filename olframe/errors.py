@@ -16,6 +16,10 @@ class RowError(InputError):
         super().__init__(row, problem, column)
         self.row, self.problem, self.column = row, problem, column
 
+    def moved(self, offset: int) -> "RowError":
+        """The same error, for rows that are counted from `offset` rows earlier."""
+        return type(self)(self.row + offset, self.problem, self.column)
+
     def __str__(self) -> str:
         column = "" if self.column is None else f", column {self.column}"
         return f"row {self.row}{column}: {self.problem}"

@@ -9,7 +9,7 @@ from olframe.arrays import Array
 from olframe.player import Player
 
 if TYPE_CHECKING:
-    from olframe.model import Model
+    from olframe.model.model import Model
 
 
 @attrs.frozen(kw_only=True, eq=False)

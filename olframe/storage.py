@@ -14,6 +14,7 @@ from olframe import domains
 from olframe.errors import InputError
 from olframe.files.atomic import replacing
 from olframe.game import Game
+from olframe.learner import Learner
 from olframe.parameters import parameters_of
 from olframe.player import Player
 from olframe.registry import KINDS, SINGULAR, installed
@@ -65,20 +66,26 @@ def read_document(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
 
 def export_player(player: Player) -> dict[str, Any]:
     """All that `import_player` needs. The arrays are not copies."""
-    game = attrs.asdict(player.game, recurse=False) | {
-        "domain": {"shape": type(player.game.domain).__name__} | attrs.asdict(player.game.domain),
-        "loss": export_plugin(player.game.loss),
-    }
-    return {"learner": export_plugin(player.learner), "game": game} | player.export()
+    return export_pairing(player.learner, player.game) | player.export()
 
 
 def import_player(saved: dict[str, Any]) -> Player:
+    player = Player(*import_pairing(saved))
+    player.restore(saved)
+    return player
+
+
+def export_pairing(learner: Learner, game: Game) -> dict[str, Any]:
+    domain = {"shape": type(game.domain).__name__} | attrs.asdict(game.domain)
+    settings = attrs.asdict(game, recurse=False) | {"loss": export_plugin(game.loss)}
+    return {"learner": export_plugin(learner), "game": settings | {"domain": domain}}
+
+
+def import_pairing(saved: dict[str, Any]) -> tuple[Learner, Game]:
     settings = dict(saved["game"]["domain"])
     domain = {cls.__name__: cls for cls in domains.DOMAINS}[settings.pop("shape")](**settings)
     game = saved["game"] | {"domain": domain, "loss": import_plugin(saved["game"]["loss"])}
-    player = Player(import_plugin(saved["learner"]), Game(**game))
-    player.restore(saved)
-    return player
+    return import_plugin(saved["learner"]), Game(**game)
 
 
 def export_plugin(value: Any) -> Any:

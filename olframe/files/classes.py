@@ -25,8 +25,7 @@ class Classes:
         cells = without_missing(page.text(column)).dictionary_encode()
         spellings = cells.dictionary.to_pylist()
         labels = [canonical(spelling) for spelling in spellings]
-        self._take_sides([label for label in dict.fromkeys(labels) if label not in self._sides()])
-        sides = self._sides()
+        sides = self.admit(labels)
         for place, label in enumerate(labels):
             if label not in sides:
                 known = " and ".join(map(quoted, sides))
@@ -38,6 +37,11 @@ class Classes:
     def _sides(self) -> dict[str, float]:
         named = ((self.negative, -1.0), (self.positive, 1.0))
         return {label: sign for label, sign in named if label is not None}
+
+    def admit(self, labels: list[str]) -> dict[str, float]:
+        """Give new canonical labels the sides that are free, and return each known label's sign."""
+        self._take_sides([label for label in dict.fromkeys(labels) if label not in self._sides()])
+        return self._sides()
 
     def _take_sides(self, new: list[str]) -> None:
         if not new or len(self._sides()) == 2:

@@ -1,0 +1,1 @@
+"""Learning from Python data: `Model`, `learn` and `aggregate`."""
