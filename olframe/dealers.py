@@ -174,8 +174,9 @@ def dealer_for(game: Game, batch: Batch, opponent: Any) -> Any:
             opponent = _PlainOpponent(callback(lambda *_: reveal(theta, draw, gradient)), draw)
         return Reactions(opponent, x, np.zeros(len(batch)), theta, gradient)
     if batch.sparse:
-        longest = first + int(np.diff(x.indptr).max(initial=0))
-        values, columns = np.ones(longest), np.zeros(longest, np.uint32)
+        # Room for any row, whatever `indptr` comes to hold. Pages never written cost nothing.
+        values, columns = np.empty(first + len(x.data)), np.empty(first + len(x.data), np.uint32)
+        values[:first], columns[:first] = 1.0, 0
         indices = x.indices.view(np.uint32)
         return SparseFeatures(x.data, indices, x.indptr, values, columns, first, game.dim - first)
     values = np.zeros(game.dim)

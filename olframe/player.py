@@ -90,7 +90,7 @@ class Hand:
         """Take the agenda's steps from `start` up to `stop`."""
         while start < stop:
             if self._state is not self.player.state:
-                self.bind()
+                self._bind()
             if not (handover := self._steps(start, stop)):
                 return
             native.raise_failure()
@@ -117,8 +117,7 @@ class Hand:
         else:
             raise refusal(player.game, self.batch, row, reason)
 
-    def bind(self) -> None:
-        """Point the compiled loop at the player's present state."""
+    def _bind(self) -> None:
         player, batch = self.player, self.batch
         if self._game is not player.game:
             game = self._game = player.game

@@ -26,8 +26,6 @@ class Single(Hand):
         self.values: Array = self.batch.x.data if sparse else self.batch.x[0]
         self.labels, self.weights = self.batch.y, self.batch.weight
         self.pack = struct.Struct(f"{size}d").pack_into
-        # The dealer makes room for the longest row that it is shown, so show it a full one first.
-        self.bind()
 
     def set_sparse(self, columns: Array, values: Array) -> None:
         self.batch.x.indptr[1] = len(columns)
