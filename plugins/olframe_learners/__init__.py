@@ -6,8 +6,14 @@ from olframe_learners.auto.auto import Auto
 from olframe_learners.auto.kalman import Kalman
 from olframe_learners.auto.meta_descent import MetaDescent
 from olframe_learners.descent.adagrad import AdaGrad
+from olframe_learners.descent.ftrl_proximal import FTRLProximal
 from olframe_learners.descent.ogd import OGD
+from olframe_learners.experts.ewa import EWA
+from olframe_learners.experts.fixed_share import FixedShare
+from olframe_learners.experts.ml_ewa import MLEWA
 from olframe_learners.experts.ml_poly import MLPoly
+from olframe_learners.experts.ml_prod import MLProd
+from olframe_learners.experts.ridge import Ridge
 from olframe_learners.mix import Mix
 from olframe_learners.sparse_boa.boa import BOA
 
@@ -19,9 +25,15 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "adagrad": AdaGrad,
         "auto": Auto,
         "boa": BOA,
+        "ewa": EWA,
+        "fixed-share": FixedShare,
+        "ftrl-proximal": FTRLProximal,
         "kalman": Kalman,
         "meta-descent": MetaDescent,
         "mix": Mix,
+        "ml-ewa": MLEWA,
         "ml-poly": MLPoly,
+        "ml-prod": MLProd,
         "ogd": OGD,
+        "ridge": Ridge,
     }

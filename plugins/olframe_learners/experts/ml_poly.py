@@ -15,15 +15,13 @@ class MLPoly(Weighing):
     """Polynomial weights with a rate for each expert: the default rule of R's opera.
 
     w_k ∝ (R_k)₊ / (V_k + B²), where R_k and V_k sum expert k's regrets and their squares, and B is
-    the largest regret in size. While no expert awake is ahead, the weights are equal.
+    the largest regret in size. While no expert awake is ahead, the weights are equal. A new
+    expert has no regret, and so enters with no weight while another is ahead.
     Gaillard, Stoltz & van Erven (2014), with opera 1.2.2's B² in place of 1.
     """
 
     def rule(self, experts: int, game: olframe.Game) -> "MLPolyRule":
-        weights = np.full(experts, 1 / experts)
-        return MLPolyRule(
-            weights, np.zeros(experts), np.zeros(experts), olframe.scalars(largest=0.0)
-        )
+        return ml_poly(experts)
 
 
 @olframe.compiled
@@ -47,7 +45,7 @@ class MLPolyRule(NamedTuple):
             out[k] = self.weights[k] if self.regret[k] > 0 else 0.0
         olframe.share_among_awake(row, out)
 
-    def inherit(self, old: "MLPolyRule") -> "MLPolyRule":
-        """A new expert has no regret, and so no weight while another is ahead."""
-        self.weights[:] = 0.0 if (old.regret > 0).any() else old.weights[0]
-        return olframe.overlay(self, old)
+
+def ml_poly(experts: int) -> MLPolyRule:
+    weights, seen = np.full(experts, 1 / experts), olframe.scalars(largest=0.0)
+    return MLPolyRule(weights, np.zeros(experts), np.zeros(experts), seen)

@@ -69,8 +69,11 @@ class Pool(NamedTuple):
 
     def inherit(self, old: "Pool") -> "Pool":
         """New experts join as if they had slept so far."""
-        grown = olframe.overlay(self, old)
-        olframe.rescale(grown.rule.weights, 1 / grown.rule.weights.sum())
+        grown, known = olframe.overlay(self, old), len(old.scratch)
+        weights, everyone = grown.rule.weights, np.ones(len(self.scratch))
+        weights[:known] *= 1 - weights[known:].sum()
+        grown.rule.weigh(olframe.DenseRow(everyone, everyone), grown.scratch)
+        weights[:] = grown.scratch
         return grown
 
 
@@ -92,3 +95,21 @@ def softmax_among_awake(row: olframe.Row, log_weights: Array, out: Array) -> Non
     for k in range(len(out)):
         out[k] = olframe.exp(min(log_weights[k] - top, 0.0))
     olframe.share_among_awake(row, out)
+
+
+@olframe.kernel(reorder=True)
+def share_by_rate(rates: Array, prior: Array, exponents: Array) -> None:
+    """Turn `rates`, in place, into weights ∝ prior·rate·exp(exponent).
+
+    An expert not yet tried, whose rate is 0 and exponent −∞, keeps its share of the prior.
+    """
+    top, tried, whole = olframe.largest(exponents), 0.0, 0.0
+    for k in range(len(rates)):
+        tried += prior[k] if rates[k] > 0 else 0.0
+        # The floor leaves some weight to experts that are far behind, should the others sleep.
+        rates[k] *= prior[k] * olframe.exp(max(exponents[k] - top, -500.0)) if rates[k] > 0 else 0.0
+        whole += rates[k]
+    scale = tried / whole if whole > 0 else 0.0
+    for k in range(len(rates)):
+        rates[k] = scale * rates[k] if exponents[k] > -math.inf else prior[k]
+    olframe.rescale(rates, 1 / olframe.total(rates))

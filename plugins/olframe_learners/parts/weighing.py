@@ -57,8 +57,8 @@ def _masses(prior: Sequence[float] | Array | None) -> tuple[float, ...] | None:
     return tuple(masses.tolist())
 
 
-@attrs.frozen(kw_only=True)
-class WeighingWithPrior(Weighing):
+@attrs.frozen(kw_only=True, slots=False)
+class WithPrior(olframe.Learner):
     prior: Sequence[float] | None = attrs.field(default=None, converter=_masses)
     """A mass for each expert, in any unit; uniform by default. Corners go +e₁, −e₁, +e₂, …"""
 
@@ -67,3 +67,8 @@ class WeighingWithPrior(Weighing):
         if len(masses) != experts:
             raise olframe.InputError(f"the prior has {len(masses)} masses for {experts} experts")
         return masses / masses.sum()
+
+
+@attrs.frozen(kw_only=True)
+class WeighingWithPrior(WithPrior, Weighing):
+    """The same, for a rule that starts from a prior."""

@@ -8,6 +8,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_learners.parts.pool import share_by_rate
 from olframe_learners.parts.weighing import WeighingWithPrior
 
 
@@ -21,7 +22,7 @@ class BOA(WeighingWithPrior):
 
     def rule(self, experts: int, game: olframe.Game) -> "BOARule":
         prior = self.prior_for(experts)
-        return BOARule(prior.copy(), prior, *np.zeros((3, experts)))
+        return BOARule(prior, prior * experts, *np.zeros((3, experts)))
 
 
 @olframe.compiled
@@ -40,7 +41,7 @@ class BOARule(NamedTuple):
             rate = self.weights[k]
             self.corrected_regret[k] += regrets[k] - rate * regrets[k] ** 2
             self.exponents[k] = rate * self.corrected_regret[k] if rate > 0 else -math.inf
-        _share(self.weights, self.prior, self.exponents)
+        share_by_rate(self.weights, self.prior, self.exponents)
 
     def rate(self, k: int) -> float:
         return 1 / math.sqrt(2.2 * self.squared_regret[k]) if self.squared_regret[k] > 0 else 0.0
@@ -48,18 +49,3 @@ class BOARule(NamedTuple):
     def weigh(self, row: olframe.Row, out: Array) -> None:
         olframe.assign(out, self.weights, 1.0)
         olframe.share_among_awake(row, out)
-
-
-@olframe.kernel(reorder=True)
-def _share(rates: Array, prior: Array, exponents: Array) -> None:
-    """Turn the rates, in place, into the weights."""
-    top, tried, whole = olframe.largest(exponents), 0.0, 0.0
-    for k in range(len(rates)):
-        tried += prior[k] if rates[k] > 0 else 0.0
-        # The floor leaves some weight to experts that are far behind, should the others sleep.
-        rates[k] *= prior[k] * olframe.exp(max(exponents[k] - top, -500.0)) if rates[k] > 0 else 0.0
-        whole += rates[k]
-    scale = tried / whole if whole > 0 else 0.0
-    for k in range(len(rates)):
-        rates[k] = scale * rates[k] if exponents[k] > -math.inf else prior[k]
-    olframe.rescale(rates, 1 / olframe.total(rates))
