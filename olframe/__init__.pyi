@@ -42,6 +42,7 @@ from .events import (
 )
 from .game import Game as Game
 from .hookspecs import hookimpl as hookimpl
+from .jobs.world import file_world as file_world
 from .learner import (
     Learner as Learner,
     State as State,

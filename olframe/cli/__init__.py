@@ -13,6 +13,7 @@ COMMANDS = {
     "aggregate": ("aggregate:aggregate", "Combine the forecasts in a table."),
     "learn": ("learn:learn", "Fit a linear model to a file, row by row."),
     "predict": ("predict:predict", "Forecast a file's rows from a saved state."),
+    "sample": ("sample:sample", "Write small data files to try the commands on."),
     "list": ("listing:list_plugins", "List learners, environments, meters, losses or plugins."),
 }
 

@@ -5,6 +5,7 @@ from olframe_environments.linear import IIDExperts, RandomSigns, ScaleJumps, Swi
 from olframe_environments.median import Median
 from olframe_environments.reacting import Acute, Adversary, StronglyConvex
 from olframe_environments.sparse_iid import SparseIID
+from olframe_environments.table import Table
 
 
 @olframe.hookimpl
@@ -19,4 +20,5 @@ def olframe_environments() -> dict[str, type[olframe.Environment]]:
         "sparse-iid": SparseIID,
         "strongly-convex": StronglyConvex,
         "switching-experts": SwitchingExperts,
+        "table": Table,
     }
