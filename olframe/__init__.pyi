@@ -12,6 +12,7 @@ from .arrays import (
     soft_threshold as soft_threshold,
     total as total,
 )
+from .averaging import accelerability as accelerability
 from .batch import Batch as Batch
 from .domains import (
     Box as Box,

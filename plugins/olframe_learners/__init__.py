@@ -5,6 +5,7 @@ from olframe_learners.auto.active_set import ActiveSet
 from olframe_learners.auto.auto import Auto
 from olframe_learners.auto.kalman import Kalman
 from olframe_learners.auto.meta_descent import MetaDescent
+from olframe_learners.averaged import Averaged
 from olframe_learners.descent.adagrad import AdaGrad
 from olframe_learners.descent.ftrl_proximal import FTRLProximal
 from olframe_learners.descent.ogd import OGD
@@ -14,8 +15,15 @@ from olframe_learners.experts.ml_ewa import MLEWA
 from olframe_learners.experts.ml_poly import MLPoly
 from olframe_learners.experts.ml_prod import MLProd
 from olframe_learners.experts.ridge import Ridge
+from olframe_learners.freerex.diagonal import FreeRexMomentumDiag
+from olframe_learners.freerex.freerex import FreeRex, FreeRexMomentum
 from olframe_learners.mix import Mix
 from olframe_learners.sparse_boa.boa import BOA
+from olframe_learners.sparse_boa.boa_plus import BOAPlus
+from olframe_learners.sparse_boa.cover_boa import CoverBOA
+from olframe_learners.sparse_boa.saboa import SABOA
+from olframe_learners.sparse_boa.saboa_plus import SABOAPlus
+from olframe_learners.sparse_boa.squint_boa import SquintBOA
 
 
 @olframe.hookimpl
@@ -24,9 +32,15 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "active-set": ActiveSet,
         "adagrad": AdaGrad,
         "auto": Auto,
+        "averaged": Averaged,
         "boa": BOA,
+        "boa-plus": BOAPlus,
+        "cover-boa": CoverBOA,
         "ewa": EWA,
         "fixed-share": FixedShare,
+        "freerex": FreeRex,
+        "freerex-momentum": FreeRexMomentum,
+        "freerex-momentum-diag": FreeRexMomentumDiag,
         "ftrl-proximal": FTRLProximal,
         "kalman": Kalman,
         "meta-descent": MetaDescent,
@@ -36,4 +50,7 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "ml-prod": MLProd,
         "ogd": OGD,
         "ridge": Ridge,
+        "saboa": SABOA,
+        "saboa-plus": SABOAPlus,
+        "squint-boa": SquintBOA,
     }

@@ -46,11 +46,15 @@ class Mix(olframe.Learner):
         return members.note_size(self.members, game)
 
     def initial_state(self, game: olframe.Game) -> "Mixture":
-        own = olframe.Game(dim=len(self.members), domain=olframe.Simplex(), loss=game.loss)
-        if self.master.note_size(own):
-            raise olframe.UnsuitableError("its master must be a plain rule, such as ml-poly")
-        master, team = olframe.make_state(self.master, own), members.members(self.members, game)
-        return Mixture(master, team, np.zeros(own.dim), np.zeros(game.dim))
+        return mixture(game, members.members(self.members, game), self.master)
+
+
+def mixture(game: olframe.Game, team: Any, master: olframe.Learner | None = None) -> "Mixture":
+    master = master or MLPoly()
+    own = olframe.Game(dim=team.size(), domain=olframe.Simplex(), loss=game.loss)
+    if master.note_size(own):
+        raise olframe.UnsuitableError("its master must be a plain rule, such as ml-poly")
+    return Mixture(olframe.make_state(master, own), team, np.zeros(own.dim), np.zeros(game.dim))
 
 
 @olframe.compiled

@@ -28,6 +28,11 @@ class Points(NamedTuple):
         for k in range(len(self.matrix)):
             olframe.add_scaled(out, self.matrix[k], weights[k])
 
+    def inherit(self, old: "Points") -> "Points":
+        if len(old.matrix):
+            raise olframe.UnsuitableError("a grid of points cannot take in a new feature")
+        return self
+
 
 @olframe.compiled
 class Hull(NamedTuple):

@@ -9,6 +9,9 @@ from olframe import Array
 
 @olframe.compiled
 class Nobody(NamedTuple):
+    def size(self) -> int:
+        return 0
+
     def forecast(self, row: olframe.Row, note: Array) -> None:
         pass
 
@@ -32,6 +35,9 @@ class Members(NamedTuple):
     first: Any
     stretch: int
     rest: Any
+
+    def size(self) -> int:
+        return 1 + self.rest.size()
 
     def forecast(self, row: olframe.Row, note: Array) -> None:
         note[0] = self.first.predict(row, note[1:])
@@ -58,10 +64,12 @@ class Members(NamedTuple):
 
 
 def members(learners: Sequence[olframe.Learner], game: olframe.Game) -> Members | Nobody:
-    if not learners:
-        return Nobody()
-    first, *rest = learners
-    return Members(olframe.make_state(first, game), note_size([first], game), members(rest, game))
+    return chain([(olframe.make_state(each, game), each.note_size(game)) for each in learners])
+
+
+def chain(states: Sequence[tuple[Any, int]]) -> Members | Nobody:
+    """Members from their states and the sizes of their notes."""
+    return Members(states[0][0], 1 + states[0][1], chain(states[1:])) if states else Nobody()
 
 
 def note_size(learners: Sequence[olframe.Learner], game: olframe.Game) -> int:

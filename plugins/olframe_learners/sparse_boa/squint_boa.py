@@ -1,0 +1,157 @@
+"""Algorithm 1 of Gaillard & Wintenberger."""
+
+import math
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+import olframe
+from olframe import Array
+from olframe_learners.parts.hull import Points, ball_radius, corner_count, hull
+from olframe_learners.parts.weighing import WeighingWithPrior
+
+
+def _matrix(points: Any) -> Array | None:
+    return None if points is None else np.array(points, float, order="C", ndmin=2)
+
+
+@attrs.frozen(kw_only=True)
+class SquintBOA(WeighingWithPrior):
+    """BOA with each expert copied at several constant rates, which is Squint with a finite prior.
+
+    w_k ∝ π_k Σ_j η_j·exp(η_j·R_k − η_j²·V_k), for η_j = e^−j / E and j = 1, …, N. R_k and V_k sum
+    expert k's regrets and their squares. Algorithm 1 of Gaillard & Wintenberger (2018).
+    """
+
+    scale: float | None = olframe.positive(None)
+    """E, at least 2/3 of any regret in one round. By default 2/3 of the largest so far."""
+    rates: int | None = olframe.between(1, 200, None)
+    """N. By default ⌈2 ln t⌉ in round t."""
+    points: Array | None = attrs.field(default=None, converter=_matrix, eq=False)
+    """Points of the ℓ1 ball, as rows, to weigh beside its corners. They come first in `prior`."""
+
+    def rule(self, experts: int, game: olframe.Game) -> "SquintRule":
+        return squint_rule(self.prior_for(experts), self.scale, self.rates)
+
+    def check(self, game: olframe.Game) -> None:
+        super().check(game)
+        if self.points is not None:
+            radius, width = ball_radius(game, self.radius), corner_count(game) // 2
+            inside = np.abs(self.points).sum(axis=-1) <= radius * (1 + 1e-9)
+            if self.points.shape[1:] != (width,) or not inside.all():
+                raise olframe.UnsuitableError(
+                    f"its points must have {width} coordinates and an ℓ1 norm of at most {radius:g}"
+                )
+
+    def initial_state(self, game: olframe.Game) -> Any:
+        if self.points is None:
+            return super().initial_state(game)
+        rule = self.rule(len(self.points) + corner_count(game), game)
+        return hull(game, rule, ball_radius(game, self.radius), Points(self.points))
+
+
+TERMS = 20
+"""Terms of the series that stands for the small rates. Its relative error is below 10⁻¹²."""
+
+
+@olframe.compiled
+class SquintRule(NamedTuple):
+    weights: Array
+    prior: Array
+    regret: Array
+    squared_regret: Array
+    seen: Any
+    calibrates_scale: bool
+    rates: int
+    scratch: Array
+
+    def learn(self, regrets: Array) -> None:
+        seen = self.seen
+        seen.rounds += 1
+        for k in range(len(regrets)):
+            self.regret[k] += regrets[k]
+            self.squared_regret[k] += regrets[k] ** 2
+        if self.calibrates_scale:
+            seen.scale = max(seen.scale, 2 / 3 * olframe.largest_magnitude(regrets))
+        if seen.scale < 1e-150:
+            return
+        count = self.rates or max(1, math.ceil(2 * math.log(seen.rounds)))
+        shift = 0.0
+        # At a valid E no exponent is large. Otherwise a second try subtracts the largest.
+        for _ in range(2):
+            mass = self.sum_over_rates(count, shift)
+            if 1e-200 < mass < 1e200:
+                break
+            shift = self.largest_exponent(count)
+        olframe.rescale(self.weights, 1 / mass)
+
+    def sum_over_rates(self, count: int, shift: float) -> float:
+        """Set the weights, times E·e^−shift and not yet normalised, and return their sum."""
+        weights, regret, squared, scale = (
+            self.weights,
+            self.regret,
+            self.squared_regret,
+            self.seen.scale,
+        )
+        size = max(olframe.largest_magnitude(regret), math.sqrt(olframe.largest_magnitude(squared)))
+        olframe.fill(weights, 0.0)
+        share = 1.0
+        for j in range(count):
+            share /= math.e
+            rate = share / scale
+            if rate * size <= 0.5:
+                mass = share * math.exp(-shift)
+                _add_small_rates(weights, regret, squared, rate, mass, count - j, self.scratch)
+                break
+            for k in range(len(weights)):
+                weights[k] += share * olframe.exp(rate * (regret[k] - rate * squared[k]) - shift)
+        for k in range(len(weights)):
+            weights[k] *= self.prior[k]
+        return olframe.total(weights)
+
+    def largest_exponent(self, count: int) -> float:
+        top = -math.inf
+        for j in range(1, count + 1):
+            rate = math.exp(-j) / self.seen.scale
+            for k in range(len(self.regret)):
+                top = max(top, rate * (self.regret[k] - rate * self.squared_regret[k]))
+        return top
+
+    def weigh(self, row: olframe.Row, out: Array) -> None:
+        olframe.assign(out, self.weights, 1.0)
+        olframe.share_among_awake(row, out)
+
+
+@olframe.kernel(reorder=True)
+def _add_small_rates(
+    weights: Array, regret: Array, squared: Array, rate: float, mass: float, count: int, sums: Array
+) -> None:
+    """Add the terms of `count` rates from `rate` down, at the cost of about three.
+
+    exp(ηR − η²V) = Σ_n ηⁿ·H_n/n!, where H_{n+1} = R·H_n − 2nV·H_{n−1}, and the powers of a
+    geometric sequence of rates have sums in closed form.
+    """
+    first_cut = cut = math.exp(-count)
+    for n in range(TERMS):
+        sums[n] = mass * (1 - cut) * _SERIES[n]
+        cut = cut * first_cut if cut > 1e-20 else 0.0
+    for k in range(len(weights)):
+        drift, spread = rate * regret[k], 2 * rate * (rate * squared[k])
+        before, hermite, series = 1.0, drift, sums[0]
+        for n in range(1, TERMS):
+            series += sums[n] * hermite
+            before, hermite = hermite, drift * hermite - n * spread * before
+        weights[k] += series
+
+
+_SERIES = np.array([1 / (math.factorial(n) * -math.expm1(-n - 1)) for n in range(TERMS)])
+
+
+def squint_rule(prior: Array, scale: float | None, rates: int | None) -> SquintRule:
+    seen = olframe.scalars(rounds=0, scale=float(scale or 0))
+    regret, squared = np.zeros((2, len(prior)))
+    calibrates = scale is None
+    return SquintRule(
+        prior.copy(), prior, regret, squared, seen, calibrates, rates or 0, np.zeros(TERMS)
+    )
