@@ -46,6 +46,10 @@ class Learner:
         """The set in which the iterates stay."""
         return game.domain
 
+    def bound(self, game: Game, rounds: Array) -> Array | None:
+        """A theorem's bound on the regret after each of `rounds`, where one holds in this game."""
+        return None
+
     def note_size(self, game: Game) -> int:
         """How many numbers `predict` writes to the note. It may not depend on the dimension."""
         return 0

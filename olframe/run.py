@@ -44,6 +44,19 @@ class Run:
         """The point that the learner would play next."""
         return self.player.iterate()
 
+    def plot(
+        self, series: str | None = None, *, ax: Any = None, label: str | None = None, **style: Any
+    ) -> Any:
+        """Draw a series, by default the regret, on matplotlib axes, and return them.
+
+        `label` and `style` go to matplotlib as they are.
+        """
+        from olframe.report.labels import Labels
+        from olframe.report.record import record_of
+        from olframe.report.run_figures import plot
+
+        return plot({label or Labels().drawn(self.learner): [record_of(self)]}, series, ax, **style)
+
     def as_json(self) -> dict[str, Any]:
         """The run as strict JSON has it, with null for a number that is not finite."""
         return {

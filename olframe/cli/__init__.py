@@ -14,6 +14,7 @@ COMMANDS = {
     "learn": ("learn:learn", "Fit a linear model to a file, row by row."),
     "predict": ("predict:predict", "Forecast a file's rows from a saved state."),
     "sample": ("sample:sample", "Write small data files to try the commands on."),
+    "report": ("report:remake_report", "Draw a report again, with your own labels."),
     "list": ("listing:list_plugins", "List learners, environments, meters, losses or plugins."),
 }
 

@@ -1,10 +1,12 @@
 """`olframe play`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from olframe import pacing, playing
+from olframe import pacing, playing, report
+from olframe.cli.report import announce
 from olframe.display import watching
 from olframe.display.summary import print_json, print_run
 
@@ -16,6 +18,7 @@ def play(
     meter: list[str] | None = None,
     rounds: float | None = None,
     seed: int = 0,
+    out: Path | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Play a learner against an environment. Ctrl-C keeps the results so far.
@@ -26,9 +29,14 @@ def play(
         meter: A spec; repeat it for several. By default, all the usual ones that apply.
         rounds: How many to play. By default 100,000, or a whole table.
         seed: The same seed gives the same rounds.
+        out: A folder for tidy CSV, figures and report.html.
         as_json: Print one JSON object instead of the summary.
     """
+    recorder = report.Recorder()
+    if out:
+        report.claim(out)
     with pacing.interruption() as stop, watching() as subscribers:
+        subscribers += [recorder] if out else []
         run = playing.play(
             learner, env, rounds=rounds, seed=seed, meters=meter, subscribers=subscribers, stop=stop
         )
@@ -36,3 +44,5 @@ def play(
         print_json(run.as_json())
     else:
         print_run(run)
+    if out:
+        announce(report.write(out, recorder.records))

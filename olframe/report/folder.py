@@ -1,0 +1,104 @@
+"""A report's folder."""
+
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from olframe.errors import InputError
+from olframe.files.atomic import replacing, unwritable
+from olframe.report import labels, tidy
+from olframe.report.forecasts import ForecastRecorder, MeanLoss, Stretch
+from olframe.report.record import Record
+from olframe.report.standings import leaderboards
+
+PAGE, FIGURES, FIGURE_LIST = "report.html", "figures", ".drawn"
+MARK = ".olframe-report"
+"""Marks a folder in which the files with a report's names are a report's, and may be replaced."""
+PACKAGES = ("olframe", "numpy", "numba", "scipy")
+
+
+def claim(folder: Path, others: Iterable[Path | None] = ()) -> None:
+    """Make the folder, unless a report there would replace a user's file or one of `others`."""
+    own = [folder / name for name in (PAGE, FIGURES, *tidy.FILES.values())]
+    taken = {path.resolve() for path in others if path}
+    try:
+        for path in own:
+            if path.resolve() in taken or (path.exists() and not (folder / MARK).exists()):
+                raise InputError(f"a report would overwrite {path}: give --out another folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / MARK).touch()
+    except OSError as error:
+        raise unwritable(folder, error) from error
+    labels.load(folder)
+
+
+def versions() -> dict[str, str]:
+    return {package: version(package) for package in PACKAGES}
+
+
+def write(
+    folder: str | os.PathLike[str],
+    records: Sequence[Record],
+    forecasts: Sequence[ForecastRecorder] = (),
+    rank: str | None = None,
+) -> Path:
+    """Write the CSV files, the figures and the page, and return the page's path.
+
+    `rank` is the series by which learners are ranked. Labels set in the folder earlier still hold.
+    """
+    claim(folder := Path(folder))
+    facts = versions() | ({"rank": rank} if rank else {})
+    standings = itertools.chain(*leaderboards(records, rank).values())
+    rows = itertools.chain(
+        itertools.starmap(tidy.Fact, facts.items()),
+        *map(tidy.record_rows, records),
+        *map(tidy.summary_rows, standings),
+        *(recorder.stretches() for recorder in forecasts),
+        *(recorder.mean_losses() for recorder in forecasts),
+    )
+    tidy.write(folder, rows)
+    return remake(folder)
+
+
+def remake(
+    folder: str | os.PathLike[str],
+    relabel: Sequence[str] | Mapping[str, str] = (),
+    math: bool | None = None,
+) -> Path:
+    """Draw the page and the figures from the CSV files. New labels are kept for next time."""
+    from olframe.report import page
+
+    folder = Path(folder)
+    if not (facts := dict(tidy.read(folder, tidy.Fact))):
+        raise InputError(f"{folder} holds no report: make one with --out")
+    stretches, losses = tidy.read(folder, Stretch), tidy.read(folder, MeanLoss)
+    contents = page.Contents(tidy.read_records(folder), stretches, losses, facts)
+    saved = labels.load(folder)
+    if not isinstance(relabel, Mapping):
+        relabel = dict(labels.split(setting, contents.names()) for setting in relabel)
+    chosen = labels.Labels({**saved.given, **relabel}, saved.math if math is None else math)
+    text, figures = page.compose(contents, chosen, FIGURES)
+    if chosen != saved:
+        chosen.save(folder)
+    _replace_figures(folder / FIGURES, figures)
+    with replacing(folder / PAGE) as scratch:
+        scratch.write_text(text, "utf-8")
+    return folder / PAGE
+
+
+def _replace_figures(folder: Path, figures: Mapping[str, bytes]) -> None:
+    """Only figures of an earlier report are removed: users keep their own here too."""
+    listing = folder / FIGURE_LIST
+    try:
+        folder.mkdir(exist_ok=True)
+        earlier = listing.read_text().split() if listing.exists() else []
+        for path in list(folder.iterdir()):
+            if path.name in earlier:
+                path.unlink()
+        listing.write_text("\n".join(figures))
+        for name, content in figures.items():
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise unwritable(folder, error) from error

@@ -1,0 +1,191 @@
+"""Figures of a table of forecasts. Among many experts, only the weightiest have a colour."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from olframe.arrays import Array
+from olframe.report.canvas import COLOURS, FAINT, GREY, Drawing, scale_to
+from olframe.report.forecasts import MIX, MeanLoss, Stretch
+from olframe.report.labels import Labels
+from olframe.report.standings import grouped
+
+COLOURED = len(COLOURS)
+LISTED = 20
+"""How many experts have a line of their own where they are listed down the side."""
+ORACLE_DASHES = "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2))
+STACKED_STEPS = 400
+"""Stacked areas are averaged down to about this many steps, which is all that a page can show."""
+
+
+class ForecastFigures:
+    def __init__(
+        self, stretches: Sequence[Stretch], losses: Sequence[MeanLoss], labels: Labels
+    ) -> None:
+        self.labels, self.losses = labels, sorted(losses, key=lambda row: row.loss)
+        self.own = grouped(stretches, lambda row: (row.role, row.name))
+        self.mix = self.own["mix", MIX]
+        self.rows = np.array([stretch.last_row for stretch in self.mix])
+        experts = [name for role, name in self.own if role == "expert"]
+        self.experts = sorted(experts, key=lambda name: -np.nansum(np.abs(self._weights(name))))
+        self.colours = dict(zip(self.experts[:COLOURED], COLOURS, strict=False))
+
+    def drawings(self) -> Iterator[Drawing]:
+        length, listed = self.rows[0], min(len(self.experts), LISTED + 1)
+        means = f" Each value is a mean over {length:,} rows." * bool(length > 1)
+        step = length * self._step()
+        steps = f" Each step is a mean over {step:,} rows." * bool(step > 1)
+        if not np.isfinite(self._weights(self.experts[0])).any():
+            return
+        yield Drawing("weights", f"the weights over time.{steps}", self._weights_over_time)
+        caption = f"the spread of the weights: median, quartiles and range.{means}"
+        yield Drawing("weight-spread", caption, self._spread, max(0.7 + 0.17 * listed, 1.8))
+        if self.losses:
+            caption = "mean loss so far. An oracle is chosen in hindsight, knowing all the rows."
+            yield Drawing("running-loss", caption, self._running_loss)
+            caption = "mean loss. A sleeping expert counts as the mean of those awake."
+            height = 0.7 + 0.17 * (listed + len(self.losses) - len(self.experts))
+            yield Drawing("mean-loss", caption, self._mean_loss, max(height, 1.8))
+            caption = "the sum of outcome less forecast. A steady slope is a bias."
+            yield Drawing("residuals", caption, self._residuals)
+        caption = f"each expert's weight times its forecast.{steps}"
+        yield Drawing("contributions", caption, self._contributions)
+
+    def _weights_over_time(self, axes: Axes) -> None:
+        self._stack(axes, "mean_weight")
+        self._frame(axes, "weight")
+
+    def _contributions(self, axes: Axes) -> None:
+        self._stack(axes, "mean_contribution")
+        for who, style in (("mix", MIX), "k-"), (("outcome", "outcome"), "k."):
+            values = self._coarse(self._column(who, "mean_contribution"))
+            edges, label = self._edges(), self.labels.drawn(who[1])
+            middles = (edges[1:] + edges[:-1]) / 2
+            axes.plot(middles, values, style, linewidth=0.7, markersize=1.8, label=label)
+        self._frame(axes, "contribution")
+
+    def _spread(self, axes: Axes) -> None:
+        names = self._listed(self.experts)
+        samples = [self._weights(name) for name in names]
+        if rest := self.experts[len(names) :]:
+            samples.append(np.sum([self._weights(name) for name in rest], axis=0))
+        for place, sample in enumerate(samples):
+            least, low, median, high, most = np.nanquantile(sample, [0, 0.25, 0.5, 0.75, 1])
+            colour = self.colours.get(self.experts[place], FAINT)
+            axes.plot([least, most], [place] * 2, color=GREY, linewidth=0.7, zorder=1)
+            axes.barh(place, high - low, 0.62, low, color=colour, zorder=2)
+            axes.plot(median, place, "k|", markersize=7)
+        axes.use_sticky_edges = False
+        others = [f"{len(rest)} others together"] * bool(rest)
+        self._list(axes, [*map(self.labels.drawn, names), *others], "weight")
+
+    def _mean_loss(self, axes: Axes) -> None:
+        named = self._listed([row.name for row in self.losses if row.role == "expert"])
+        rows = [row for row in self.losses if row.role != "expert" or row.name in named]
+        for place, row in enumerate(rows):
+            colour = self.colours.get(row.name, FAINT) if row.role == "expert" else "black"
+            face = "white" if row.role == "oracle" else colour
+            axes.plot(row.loss, place, "o", color=colour, markerfacecolor=face, markersize=5.5)
+            if row.role == "mix":
+                axes.axvline(row.loss, color="black", linewidth=0.7, zorder=1)
+        rest = [row.loss for row in self.losses if row not in rows]
+        axes.plot(rest, [len(rows)] * len(rest), "|", color=GREY)
+        if 0 < 8 * self.losses[0].loss < self.losses[-1].loss:
+            axes.set_xscale("log")
+        others = [f"{len(rest)} others"] * bool(rest)
+        self._list(axes, [*(self.labels.drawn(row.name) for row in rows), *others], "loss")
+
+    def _running_loss(self, axes: Axes) -> None:
+        scored = np.cumsum(self._column(("mix", MIX), "scored"))
+        scored[scored == 0] = np.nan
+        curves = {who: np.cumsum(self._column(who, "total_loss")) / scored for who in self.own}
+        self._lines(axes, curves)
+        self._frame(axes, "loss")
+        # The worst of many experts may leave the frame, which is kept for the contenders.
+        best = [row.name for row in self.losses if row.role == "expert"][:COLOURED]
+        kept = [curve for (role, name), curve in curves.items() if role != "expert" or name in best]
+        scale_to(axes, [curve[len(curve) // 20 :] for curve in kept])
+
+    def _residuals(self, axes: Axes) -> None:
+        self._lines(axes, {who: np.cumsum(self._column(who, "total_residual")) for who in self.own})
+        self._frame(axes, "cumulative residual")
+
+    def _lines(self, axes: Axes, curves: dict[tuple[str, str], Array]) -> None:
+        axes.plot(self.rows, curves["mix", MIX], "k", label=self.labels.drawn(MIX), zorder=5)
+        oracles = [who for who in curves if who[0] == "oracle" and np.isfinite(curves[who]).any()]
+        for place, who in enumerate(oracles):
+            dashes, label = ORACLE_DASHES[place % len(ORACLE_DASHES)], self.labels.drawn(who[1])
+            axes.plot(
+                self.rows, curves[who], color="#333333", ls=dashes, lw=0.9, label=label, zorder=4
+            )
+        for name, colour in self.colours.items():
+            label = self.labels.drawn(name)
+            axes.plot(self.rows, curves["expert", name], color=colour, lw=1, label=label, zorder=3)
+        if rest := [curves["expert", name] for name in self.experts[COLOURED:]]:
+            lines = axes.plot(self.rows, np.transpose(rest), color=FAINT, linewidth=0.4)
+            lines[0].set_label(f"{len(rest)} others")
+
+    def _stack(self, axes: Axes, field: str) -> None:
+        """Positive parts pile up from 0, and negative ones down."""
+        values = np.array(
+            [self._coarse(self._column(("expert", it), field)) for it in self.experts]
+        )
+        layers = [
+            (self.labels.drawn(name), colour, values[place : place + 1])
+            for place, (name, colour) in enumerate(self.colours.items())
+        ]
+        if len(rest := values[COLOURED:]):
+            layers.append((f"{len(rest)} others", FAINT, rest))
+        for side in (np.fmax, np.fmin):
+            base = np.zeros(values.shape[1])
+            for label, colour, parts in layers:
+                top = base + side(parts, 0).sum(axis=0)
+                if side is np.fmax or (top != base).any():
+                    shown = label if side is np.fmax else None
+                    axes.stairs(
+                        top,
+                        self._edges(),
+                        baseline=base,
+                        fill=True,
+                        color=colour,
+                        lw=0,
+                        label=shown,
+                    )
+                base = top
+
+    def _step(self) -> int:
+        return -(-len(self.rows) // STACKED_STEPS)
+
+    def _edges(self) -> Array:
+        return np.array([0, *self.rows[self._step() - 1 : -1 : self._step()], self.rows[-1]]) + 0.5
+
+    def _coarse(self, values: Array) -> Array:
+        starts = np.arange(0, len(values), self._step())
+        rows = np.diff(self.rows, prepend=0) * np.isfinite(values)
+        with np.errstate(invalid="ignore"):
+            return np.add.reduceat(np.nan_to_num(values) * rows, starts) / np.add.reduceat(
+                rows, starts
+            )
+
+    def _frame(self, axes: Axes, quantity: str) -> None:
+        axes.set(xlim=(0.5, self.rows[-1] + 0.5), ylabel=self.labels.drawn(quantity, axis=True))
+        if self.mix[-1].time:
+            places = np.unique((np.linspace(0.08, 0.92, 4) * len(self.rows)).astype(int))
+            axes.set_xticks(self.rows[places], [Labels().drawn(self.mix[at].time) for at in places])
+        else:
+            axes.set_xlabel(self.labels.drawn("row"))
+
+    def _list(self, axes: Axes, names: Sequence[str], quantity: str) -> None:
+        lines = [name.splitlines() or [""] for name in names]
+        axes.set_yticks(range(len(names)), [first + "…" * bool(more) for first, *more in lines])
+        axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=self.labels.drawn(quantity, axis=True))
+
+    def _listed(self, experts: Sequence[str]) -> Sequence[str]:
+        return experts if len(experts) <= LISTED + 1 else experts[:LISTED]
+
+    def _weights(self, expert: str) -> Array:
+        return self._column(("expert", expert), "mean_weight")
+
+    def _column(self, who: tuple[str, str], field: str) -> Array:
+        return np.array([getattr(stretch, field) for stretch in self.own[who]])
