@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import glob
 import os
 import shutil
 import sys
@@ -55,6 +56,9 @@ def locked(path: Path) -> Iterator[None]:
     except OSError as error:
         raise unwritable(path, error) from error
     try:
+        for left_by_a_crash in target.parent.glob(f".partial-*-{glob.escape(target.name)}"):
+            if left_by_a_crash.name.split("-", 2)[2] == target.name:
+                left_by_a_crash.unlink(missing_ok=True)
         yield
     finally:
         lock.release()

@@ -21,9 +21,12 @@ class CsvWriter:
         self, path: Path, sink: Any, header: Sequence[str], terminal: bool = False
     ) -> None:
         self.path, self.sink, self.terminal = path, sink, terminal
-        self.write([pa.array([name], pa.string()) for name in header])
+        self._header = [pa.array([name], pa.string()) for name in header]
 
     def write(self, columns: Sequence[np.ndarray | pa.Array]) -> None:
+        if self._header:  # It waits for the first rows, so that an early refusal prints nothing.
+            header, self._header = self._header, []
+            self.write(header)
         cells = [_cells(pa.array(column, from_pandas=True)) for column in columns]
         lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
         # Readers skip an empty line, which would shift every later row.

@@ -82,6 +82,13 @@ class Reader:
         self._awake = None if awake is None else AwakeLevels(awake, self.roles, features)
 
     def __iter__(self) -> Iterator[Rows]:
+        rows = None
+        for rows in self._read():
+            yield rows
+        if rows is None:
+            raise InputError(f"{self.file.name} has no rows of data")
+
+    def _read(self) -> Iterator[Rows]:
         features, roles = self.vocabulary.features, self.roles
         if isinstance(self.file, LibsvmFile):
             for lines in self.file.pages():

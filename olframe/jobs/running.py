@@ -29,7 +29,8 @@ from olframe.run import Run
 from olframe.specs import describe
 
 SAVE_SECONDS = 30.0
-"""A long run saves this often, or less often if saving would take over a tenth of its time."""
+SAVE_PATIENCE = 10
+"""A long run saves every so many seconds, or every so many times what a save takes if longer."""
 
 
 @attrs.frozen(kw_only=True)
@@ -93,9 +94,9 @@ def run_job(request: Request, given: Mapping[str, Any], watchers: Sequence[Any] 
             # Half-way through relearning, a ledger lacks forecasts that were issued.
             if request.state and not update.relearn and (began := time.monotonic()) >= next_save:
                 job.save(request.state)
-                next_save = time.monotonic() + max(SAVE_SECONDS, 10 * (time.monotonic() - began))
-        if not outcome.scores.rows:
-            raise InputError(f"{reader.file.name} has no rows of data")
+                next_save = time.monotonic() + max(
+                    SAVE_SECONDS, SAVE_PATIENCE * (time.monotonic() - began)
+                )
         if not (job.settings.block or job.settings.delay):
             visits.flush()
         # The state goes first: the files can be written again from it, and not it from them.

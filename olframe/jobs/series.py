@@ -99,6 +99,7 @@ class Visit:
         keys = self._position + np.cumsum(~blank, dtype=float) - ~blank if times is None else times
         self._position += int(np.count_nonzero(~blank))
         out = Forecasts.empty(batch.y, len(self.series.lanes), width)
+        out.weights[blank, :, 1:] = 0
         known, places = self._look_up(keys, blank if times is None else None)
         if self._earlier is not None and len(known):
             gaps = np.isnan(out.labels[known])

@@ -33,8 +33,6 @@ def file_world(
     job = Job.open(None, typed_settings(**{"experts": False} | options))
     batches = _Batches(Path(path), dialect, job)
     rounds = sum(map(len, batches))
-    if not rounds:
-        raise InputError(f"{path} has no rows of data")
     game = job.settings.game(job.settings.losses()[0], job.vocabulary.features.width)
     game = attrs.evolve(game, domain=domain or game.domain, horizon=rounds)
     names = tuple(job.names(np.arange(game.dim))) if job.named_coordinates().all() else None
