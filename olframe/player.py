@@ -123,7 +123,7 @@ class Hand:
             game = self._game = player.game
             if game.experts and (batch.sparse or batch.x.shape[1] != game.dim):
                 raise InputError(f"forecasts must be a dense table of {game.dim} experts")
-            self._dealer = dealer_for(game, batch, self._opponent)
+            self.dealer = dealer_for(game, batch, self._opponent)
             kept, self.iterates = self.iterates, np.zeros((len(self.iterates), game.dim))
             self.iterates[:, : kept.shape[1]] = kept
         sheet = Sheet(
@@ -132,11 +132,11 @@ class Hand:
             np.empty(0) if batch.weight is None else batch.weight,
             self.predictions,
             self.losses,
-            self._dealer.losses if player.game.reacting else np.empty(0),
+            self.dealer.losses if player.game.reacting else np.empty(0),
             self.notes,
             np.zeros(player.note_size),
             self.iterates,
             player.tally,
         )
         self._state = player.state
-        self._steps = native.bind(play_steps, (player.state, self._dealer, player.loss, sheet))
+        self._steps = native.bind(play_steps, (player.state, self.dealer, player.loss, sheet))

@@ -16,6 +16,7 @@ COMMANDS = {
     "sample": ("sample:sample", "Write small data files to try the commands on."),
     "report": ("report:remake_report", "Draw a report again, with your own labels."),
     "list": ("listing:list_plugins", "List learners, environments, meters, losses or plugins."),
+    "check": ("check:check", "Check that a plugin keeps the protocol."),
 }
 
 

@@ -1,0 +1,104 @@
+"""Checks that a plugin keeps the protocol, for `olframe check` and for a package's own tests.
+
+@pytest.mark.parametrize("case", olframe.checks.cases("my-learner", "my-loss"), ids=str)
+def test_conformance(case):
+    case.run()
+"""
+
+import contextlib
+import difflib
+import traceback
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import attrs
+
+from olframe.checks import environments, learners, losses, meters
+from olframe.checks.trials import Candidate
+from olframe.checks.verdicts import CheckFailed, NotApplicable
+from olframe.errors import InputError
+from olframe.registry import KINDS, Kind, installed
+from olframe.specs import BASES, describe, find_class, parse, resolve
+
+__all__ = ["Case", "CheckFailed", "NotApplicable", "Outcome", "cases"]
+
+CHECKS: dict[Kind, tuple[Callable[[Any], None], ...]] = {
+    "learners": learners.CHECKS,
+    "environments": environments.CHECKS,
+    "meters": meters.CHECKS,
+    "losses": losses.CHECKS,
+}
+
+
+class Outcome(NamedTuple):
+    status: Literal["passed", "failed", "skipped"]
+    reason: str = ""
+
+
+@attrs.frozen
+class Case:
+    """One check of one plugin."""
+
+    plugin: str
+    check: Callable[[Any], None]
+    subject: Any
+
+    @property
+    def name(self) -> str:
+        return self.check.__name__.replace("_", " ")
+
+    def __str__(self) -> str:
+        return f"{self.plugin} {self.name}"
+
+    def run(self) -> None:
+        """Raise `CheckFailed`, or `NotApplicable`, which pytest counts as a skip."""
+        self.check(self.subject)
+
+    def outcome(self) -> Outcome:
+        """Run the check. Whatever the plugin raises is a failure."""
+        try:
+            self.run()
+        except NotApplicable as reason:
+            return Outcome("skipped", str(reason))
+        except Exception as error:
+            reason = str(error) if isinstance(error, CheckFailed) else _explain(error)
+            return Outcome("failed", " ".join([reason, *getattr(error, "__notes__", ())]))
+        return Outcome("passed")
+
+
+def cases(*plugins: Any, dealers: int | None = None) -> list[Case]:
+    """Every check of these plugins, each a spec, a class or an object. Nothing runs yet.
+
+    A learner is tried in every kind of game that it accepts. Each kind of row compiles apart
+    (hidden, dense, sparse, experts', an opponent's), so `dealers` can keep to the first few.
+    """
+    found = []
+    for spec in plugins:
+        for kind in _kinds_of(spec):
+            plugin = resolve(kind, spec)
+            subject = Candidate(plugin, dealers) if kind == "learners" else plugin
+            found += [Case(describe(spec), check, subject) for check in CHECKS[kind]]
+    return found
+
+
+def _kinds_of(spec: Any) -> list[Kind]:
+    if not isinstance(spec, str):
+        cls = spec if isinstance(spec, type) else type(spec)
+        return [kind for kind in KINDS if issubclass(cls, BASES[kind])] or ["learners"]
+    name, kinds = parse(spec)[0], []
+    for kind in KINDS:
+        with contextlib.suppress(InputError):
+            find_class(kind, name)
+            kinds.append(kind)
+    if kinds:
+        return kinds
+    # Resolving it as the kind of the nearest name gives the most helpful refusal.
+    known = {each: kind for kind in KINDS for each in installed().classes[kind]}
+    return [known[each] for each in difflib.get_close_matches(name, known, 1)] or ["learners"]
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {place.filename}:{place.lineno}: {error}"

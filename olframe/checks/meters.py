@@ -1,0 +1,135 @@
+"""What every meter must do."""
+
+import math
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from olframe.arrays import Array
+from olframe.batch import Batch
+from olframe.checks.trials import NOISE, WIDTH, Trial
+from olframe.checks.verdicts import NotApplicable, require, require_same, within
+from olframe.domains import Everywhere, L1Ball, Simplex
+from olframe.engine import Engine
+from olframe.environment import World
+from olframe.events import RunStarted
+from olframe.game import Game
+from olframe.learner import Learner
+from olframe.loss import Linear
+from olframe.meter import Meter
+from olframe.player import Player
+from olframe.run import Run
+from olframe.specs import resolve
+
+ROUNDS = 300
+
+
+@attrs.define(slots=False)
+class _Descent(Learner):
+    def start(self, game: Game) -> None:
+        self.domain, self.theta = game.domain, game.domain.project(np.zeros(game.dim))
+
+    def play(self) -> Array:
+        return self.theta
+
+    def update(self, gradient: Array) -> None:
+        self.theta = self.domain.project(self.theta - 0.05 * gradient)
+
+
+class _SquareRisk(NamedTuple):
+    """A trial's features are independent, with variance ¼."""
+
+    truth: Array
+
+    def values(self, points: Array) -> Array:
+        return ((points - self.truth) ** 2).sum(axis=1) / 4 + NOISE**2 / 3
+
+    def gradient(self, point: Array) -> Array:
+        return (point - self.truth) / 2
+
+
+def _trials() -> list[Trial]:
+    square, logistic = resolve("losses", "square"), resolve("losses", "logistic")
+    return [
+        Trial("dense", L1Ball(), square),
+        Trial("dense", Everywhere(), logistic, intercept=True),
+        Trial("dense", Simplex(), Linear()),
+        Trial("sparse", Everywhere(), square, intercept=True),
+        Trial("experts", Simplex(), square),
+        Trial("reacting", L1Ball(), Linear()),
+    ]
+
+
+def _world(trial: Trial) -> World:
+    """The first trial's world knows all that a world can. The others have gaps in their rows."""
+    knows = trial == _trials()[0]
+    batch, names = trial.rows(ROUNDS, gaps=not knows), tuple("abcdefghi"[: WIDTH + trial.intercept])
+    world = World(trial.game(batch), [batch], opponent=trial.opponent, names=names)
+    truth = trial.truth
+    return attrs.evolve(world, risk=_SquareRisk(truth), truth=truth, best=truth) if knows else world
+
+
+def _measure(meter: Meter | None, world: World, block: int = ROUNDS) -> Run:
+    meters = {} if meter is None else {"meter": meter}
+    engine = Engine(Player(_Descent(), world.game), world, meters, block=block)
+    return engine.run(RunStarted("descent", "trial", ROUNDS, 0, world), world.batches)
+
+
+def _require_same_series(meter: Meter, block: int, problem: str) -> None:
+    measured = False
+    for trial in _trials():
+        with within(trial):
+            first, second = _measure(meter, _world(trial)), _measure(meter, _world(trial), block)
+            require(first.final.keys() == second.final.keys(), f"{problem} changes the series")
+            for name, value in first.final.items():
+                require_same(value, second.final[name], f"{problem} changes {name}")
+            for name, curve in first.curves.items():
+                require_same(curve, second.curves[name], f"{problem} changes the curve of {name}")
+            measured |= bool(first.final)
+    if not measured:
+        raise NotApplicable("it measures nothing")
+
+
+def reads_finite_numbers(meter: Meter) -> None:
+    """A series that does not exist is left out by `UnsuitableError`, and never shown as NaN."""
+    runs = []
+    for trial in _trials():
+        with within(trial):
+            runs.append(run := _measure(meter, _world(trial)))
+            for name, value in run.final.items():
+                require(math.isfinite(value), f"{name} is {value}")
+            require("round" not in run.final, "a series may not be named round")
+    reasons = "; ".join({reason: None for run in runs for reason in run.absent.values()})
+    require(any(run.final for run in runs), f"it measures nothing in any game: {reasons}")
+
+
+def is_deterministic(meter: Meter) -> None:
+    _require_same_series(meter, ROUNDS, "measuring again")
+
+
+def gives_one_result_for_any_block_size(meter: Meter) -> None:
+    _require_same_series(meter, 3, "cutting the rounds")
+
+
+def leaves_the_run_alone(meter: Meter) -> None:
+    for trial in _trials():
+        with within(trial):
+            worlds = _world(trial), _world(trial)
+            bare, watched = _measure(None, worlds[0]), _measure(meter, worlds[1])
+            require_same(bare.iterate, watched.iterate, "it changes what the learner plays")
+            require_same(*map(_numbers, worlds), "it alters the world's arrays")
+
+
+def _numbers(world: World) -> Array:
+    batch: Batch = next(iter(world.batches))
+    parts = batch.x.data if batch.sparse else batch.x, batch.y, world.truth
+    return np.concatenate([part.ravel() for part in parts if part is not None])
+
+
+CHECKS = (
+    reads_finite_numbers,
+    is_deterministic,
+    gives_one_result_for_any_block_size,
+    leaves_the_run_alone,
+)

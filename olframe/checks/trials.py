@@ -1,0 +1,171 @@
+"""Small, easy games of every kind, and the search for those that a learner accepts."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from olframe.arrays import Array
+from olframe.batch import Batch, SparseMatrix
+from olframe.domains import Box, Domain, Everywhere, L1Ball, L2Ball, Simplex
+from olframe.errors import UnsuitableError
+from olframe.game import Game
+from olframe.learner import Learner, make_state
+from olframe.loss import Linear, Loss
+from olframe.specs import describe, resolve
+
+Dealer = Literal["budget", "dense", "sparse", "experts", "reacting"]
+DOMAINS = Everywhere(), L1Ball(), L2Ball(), Box(), Simplex()
+WIDTH, BUDGET, ROUNDS, NOISE = 8, 7, 96, 0.1
+FAR = 1e90
+
+
+class Bowl:
+    """The opponent whose loss is ‖θ − draw‖²."""
+
+    def reveal(self, theta: Array, draw: Array, gradient: Array) -> float:
+        gradient[:] = 2 * (theta - draw)
+        return float(gradient @ gradient) / 4
+
+
+@attrs.frozen
+class Trial:
+    """A kind of game. Its rounds are independent, and the last feature matters most."""
+
+    dealer: Dealer
+    domain: Domain
+    loss: Loss
+    intercept: bool = False
+    informed: bool = False
+    """Whether the game tells the horizon, and the bounds that hold."""
+
+    def __str__(self) -> str:
+        loss = "a quadratic" if self.dealer == "reacting" else describe(self.loss)
+        return (
+            f"{self.dealer} game, {loss} loss, {self.domain}" + ", intercept" * self.intercept
+        ) + ", known bounds" * self.informed
+
+    @property
+    def opponent(self) -> Bowl | None:
+        return Bowl() if self.dealer == "reacting" else None
+
+    @property
+    def truth(self) -> Array:
+        """The coefficients that make the labels, without the intercept's 0."""
+        truth = np.zeros(WIDTH)
+        truth[[1, -1]] = (0.0, 1.0) if isinstance(self.domain, Simplex) else (-0.3, 0.6)
+        return truth
+
+    def rows(self, rounds: int = ROUNDS, gaps: bool = True) -> Batch:
+        """Seeded rounds. With `gaps`, some features are missing and some experts sleep."""
+        generator = np.random.default_rng(0)
+        x = generator.uniform(-1, 1, (rounds, WIDTH)) * (generator.random((rounds, WIDTH)) < 0.75)
+        if self.dealer == "reacting":
+            return Batch(self.truth + NOISE * x)
+        if self.loss.linear:
+            return self.batch((x / 2 - self.truth) / 2, np.ones(rounds))
+        y = x @ self.truth + generator.uniform(-NOISE, NOISE, rounds)
+        if self.loss.span[0] == 0:
+            x = 0.5 + 0.45 * x
+        if gaps:
+            x[generator.random(x.shape) < 0.05] = np.nan
+        return self.batch(x, np.sign(y) if self.loss.binary else y)
+
+    def batch(self, x: Array, y: Array) -> Batch:
+        """Rows in this trial's form. Sparse ones list their columns in falling order."""
+        if self.dealer != "sparse":
+            return Batch(x, y)
+        rows, reversed_columns = np.nonzero(x[:, ::-1])
+        columns = x.shape[1] - 1 - reversed_columns
+        pointers = np.searchsorted(rows, np.arange(len(x) + 1))
+        return Batch(SparseMatrix(x[rows, columns], columns, pointers, x.shape), y)
+
+    def game(self, batch: Batch) -> Game:
+        game = Game(
+            dim=batch.x.shape[1] + self.intercept,
+            domain=self.domain,
+            loss=self.loss,
+            intercept=self.intercept,
+            experts=self.dealer == "experts",
+            reacting=self.dealer == "reacting",
+            budget=BUDGET if self.dealer == "budget" else None,
+        )
+        if not self.informed:
+            return game
+        known = {"horizon": len(batch), "strong_convexity": 2.0 * game.reacting}
+        return attrs.evolve(game, gradient_bound=self._gradient_bound(batch), **known)  # type: ignore[arg-type]
+
+    def _gradient_bound(self, batch: Batch) -> float | None:
+        """Over twice the domain, since a learner may play outside it."""
+        values = np.nan_to_num(batch.x.data if batch.sparse else batch.x)
+        size = max(float(np.abs(values).max(initial=0.0)), self.intercept)
+        bounded = self.domain.bounded and not self.intercept
+        if self.dealer == "reacting":
+            return 2 * (2 + size) if bounded else None
+        reach = 2 * size * (WIDTH if isinstance(self.domain, Box | L2Ball) else 1)
+        with np.errstate(all="ignore"):
+            near, far, farther = (
+                float(np.abs(self.loss.slope(np.array([[-edge], [edge]]), batch.y)).max())
+                for edge in (reach, FAR, 2 * FAR)
+            )
+        bound = size * (near if bounded else far if far == farther else np.inf)
+        return bound if 0 < bound < np.inf else None
+
+    def losses_at(self, point: Array, batch: Batch) -> Array:
+        """What a fixed point, without an intercept, loses in each of these dense rounds."""
+        if self.dealer == "reacting":
+            return ((point - batch.x) ** 2).sum(axis=1)
+        return self.loss.value(batch.x @ point, batch.y)
+
+
+def alternatives() -> Iterator[list[Trial]]:
+    """For each kind of game and each domain, trials that differ in their loss and bounds.
+
+    The first loss rotates, so that a learner that takes them all meets them all.
+    """
+    losses = [resolve("losses", name) for name in ("square", "logistic", "absolute")]
+    settings = [(Everywhere(), True), (L1Ball(), True), *((domain, False) for domain in DOMAINS)]
+    dealer: Dealer
+    for dealer in ("budget", "dense", "sparse"):  # type: ignore[assignment]
+        for turn, (domain, intercept) in enumerate(settings):
+            rotated = losses[turn % 3 :] + losses[: turn % 3]
+            yield _variants(dealer, domain, rotated, intercept)
+        if dealer != "budget":
+            yield from (_variants(dealer, domain, [Linear()]) for domain in DOMAINS)
+    yield from (_variants("experts", Simplex(), [loss.for_experts()]) for loss in losses)
+    yield from (_variants("reacting", domain, [Linear()]) for domain in DOMAINS)
+
+
+def _variants(
+    dealer: Dealer, domain: Domain, losses: list[Loss], intercept: bool = False
+) -> list[Trial]:
+    choices = itertools.product(losses, (False, True))
+    return [Trial(dealer, domain, loss, intercept, informed) for loss, informed in choices]
+
+
+@attrs.frozen(slots=False)
+class Candidate:
+    """A learner under check, in the games of at most `dealers` dealers."""
+
+    learner: Learner
+    dealers: int | None = None
+    refusals: list[str] = attrs.field(factory=list, init=False)
+
+    def accepts(self, trial: Trial, batch: Batch | None = None) -> bool:
+        try:
+            make_state(self.learner, trial.game(trial.rows() if batch is None else batch))
+        except UnsuitableError as reason:
+            self.refusals.append(str(reason))
+            return False
+        return True
+
+    @functools.cached_property
+    def trials(self) -> list[Trial]:
+        """The first trial that it accepts in each set of alternatives."""
+        firsts = (next(filter(self.accepts, options), None) for options in alternatives())
+        accepted = [trial for trial in firsts if trial]
+        dealers = list(dict.fromkeys(trial.dealer for trial in accepted))[: self.dealers]
+        return [trial for trial in accepted if trial.dealer in dealers]

@@ -1,0 +1,28 @@
+"""`olframe check`."""
+
+from collections import Counter
+
+from rich.padding import Padding
+
+from olframe.checks import cases
+from olframe.display.text import console, plain
+
+STYLES = {"passed": "green", "failed": "bold red", "skipped": "dim"}
+
+
+def check(spec: str, /, *more: str) -> int:
+    """Check that a plugin keeps the protocol. The exit status is 1 if a check fails.
+
+    Args:
+        spec: A learner, environment, meter or loss: a spec, or path/to/file.py:Class.
+        more: Further plugins to check.
+    """
+    out, counts = console(), Counter[str]()
+    for case in cases(spec, *more):
+        status, reason = case.outcome()
+        counts[status] += 1
+        out.print(plain(f"{status:8}", STYLES[status]) + plain(str(case)))
+        for line in reason.splitlines():
+            out.print(Padding.indent(plain(line), 10))
+    out.print(", ".join(f"{counts[status]} {status}" for status in STYLES if counts[status]))
+    return int(counts["failed"] > 0)
