@@ -1,9 +1,4 @@
-"""Checks that a plugin keeps the protocol, for `olframe check` and for a package's own tests.
-
-@pytest.mark.parametrize("case", olframe.checks.cases("my-learner", "my-loss"), ids=str)
-def test_conformance(case):
-    case.run()
-"""
+"""Checks that a plugin keeps the protocol, for `olframe check` and for a package's own tests."""
 
 import contextlib
 import difflib
@@ -58,8 +53,8 @@ class Case:
         """Run the check. Whatever the plugin raises is a failure."""
         try:
             self.run()
-        except NotApplicable as reason:
-            return Outcome("skipped", str(reason))
+        except NotApplicable as error:
+            return Outcome("skipped", str(error))
         except Exception as error:
             reason = str(error) if isinstance(error, CheckFailed) else _explain(error)
             return Outcome("failed", " ".join([reason, *getattr(error, "__notes__", ())]))
@@ -71,6 +66,10 @@ def cases(*plugins: Any, dealers: int | None = None) -> list[Case]:
 
     A learner is tried in every kind of game that it accepts. Each kind of row compiles apart
     (hidden, dense, sparse, experts', an opponent's), so `dealers` can keep to the first few.
+
+        @pytest.mark.parametrize("case", cases("my-learner", "my-loss"), ids=str)
+        def test_conformance(case):
+            case.run()
     """
     found = []
     for spec in plugins:

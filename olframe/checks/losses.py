@@ -14,7 +14,7 @@ STEP = 1e-6
 def _samples(loss: Loss) -> tuple[Array, Array]:
     """Predictions, and labels for which the loss is defined. None lies on a kink but by chance."""
     generator = np.random.default_rng(0)
-    predictions = generator.uniform(*np.clip(loss.span, -3, 3), 200)
+    predictions = generator.uniform(max(loss.span[0], -3), min(loss.span[1], 3), 200)
     labels = generator.choice([-1.0, 1.0], 200) if loss.binary else generator.uniform(-3, 3, 200)
     with np.errstate(all="ignore"):
         defined = np.isfinite(loss.value(predictions, labels))

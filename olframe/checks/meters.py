@@ -118,7 +118,7 @@ def leaves_the_run_alone(meter: Meter) -> None:
             worlds = _world(trial), _world(trial)
             bare, watched = _measure(None, worlds[0]), _measure(meter, worlds[1])
             require_same(bare.iterate, watched.iterate, "it changes what the learner plays")
-            require_same(*map(_numbers, worlds), "it alters the world's arrays")
+            require_same(_numbers(worlds[0]), _numbers(worlds[1]), "it alters the world's arrays")
 
 
 def _numbers(world: World) -> Array:

@@ -129,7 +129,7 @@ def alternatives() -> Iterator[list[Trial]]:
     losses = [resolve("losses", name) for name in ("square", "logistic", "absolute")]
     settings = [(Everywhere(), True), (L1Ball(), True), *((domain, False) for domain in DOMAINS)]
     dealer: Dealer
-    for dealer in ("budget", "dense", "sparse"):  # type: ignore[assignment]
+    for dealer in ("budget", "dense", "sparse"):
         for turn, (domain, intercept) in enumerate(settings):
             rotated = losses[turn % 3 :] + losses[: turn % 3]
             yield _variants(dealer, domain, rotated, intercept)
