@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olframe.arrays import Array, rescale, total
+from olframe.arrays import Array, fill, rescale, total
 from olframe.native import compiled, kernel
 from olframe.rows import DenseRow, Feedback, Row, full_row
 
@@ -18,6 +18,8 @@ def share_among_awake(row: Row, weights: Array) -> None:
     if not total(weights) > 1e-300:
         for k in range(len(weights)):
             weights[k] = row.presence(k)
+        if total(weights) == 0:  # A row of features is dealt even if all of it is missing.
+            fill(weights, 1.0)
     rescale(weights, 1 / total(weights))
 
 
