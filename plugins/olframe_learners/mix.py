@@ -8,6 +8,8 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_learners.descent.adagrad import AdaGrad
+from olframe_learners.descent.ogd import OGD
 from olframe_learners.experts.ml_poly import MLPoly
 from olframe_learners.parts import members
 
@@ -25,10 +27,11 @@ class Mix(olframe.Learner):
     """
 
     members: tuple[olframe.Learner, ...] = attrs.field(
+        default=(OGD(), AdaGrad()),
         converter=_learners,
         validator=attrs.validators.min_len(1),
     )
-    """Learners or specs."""
+    """Learners or specs; `ogd` and `adagrad` by default."""
     master: olframe.Learner = attrs.field(factory=MLPoly)
     """The learner that weighs them."""
 
