@@ -7,6 +7,7 @@ from olframe_learners.auto.kalman import Kalman
 from olframe_learners.auto.meta_descent import MetaDescent
 from olframe_learners.averaged import Averaged
 from olframe_learners.descent.adagrad import AdaGrad
+from olframe_learners.descent.dual_averaging import RDA, SSR
 from olframe_learners.descent.ftrl_proximal import FTRLProximal
 from olframe_learners.descent.ogd import OGD
 from olframe_learners.experts.ewa import EWA
@@ -49,8 +50,10 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "ml-poly": MLPoly,
         "ml-prod": MLProd,
         "ogd": OGD,
+        "rda": RDA,
         "ridge": Ridge,
         "saboa": SABOA,
         "saboa-plus": SABOAPlus,
         "squint-boa": SquintBOA,
+        "ssr": SSR,
     }

@@ -11,7 +11,7 @@ from olframe import Array
 from olframe_learners.auto import opening
 from olframe_learners.auto.gaussian import Gaussian
 from olframe_learners.auto.lesson import Lesson, recent
-from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, feature_table
+from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, aligned_zeros
 from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
 
 WEIGHT, SCORE, PRECISION, SLOT = range(4)
@@ -44,15 +44,16 @@ class ActiveSet(ScaledLearner):
             offset=0.0,
         )
         return Selection(
-            feature_table(game.dim, 4),
+            aligned_zeros(game.dim, 4),
             np.zeros(CAPACITY),
-            np.zeros((CAPACITY, CAPACITY)),
+            aligned_zeros(CAPACITY, CAPACITY),
             np.zeros(CAPACITY, np.int64),
-            *np.zeros((2, CAPACITY)),
+            np.zeros(CAPACITY),
+            np.zeros(CAPACITY),
             int(game.intercept),
             seen,
             opening.opening(game.dim),
-            np.zeros((2, CAPACITY)),
+            aligned_zeros(2, CAPACITY),
         )
 
 
@@ -81,7 +82,7 @@ class Selection(NamedTuple):
     def forecast(self, row: olframe.Row, scales: Scales, out: Array) -> None:
         result = self.constant()
         for k in range(self.first, len(row.values)):
-            result += self.table[row.column(k), WEIGHT] * scales.filled(row, k)
+            result += self.table[np.uint32(row.column(k)), WEIGHT] * scales.filled(row, k)
         out[0] = result
 
     def study(self, entries: Entries, lesson: Lesson) -> bool:
@@ -107,7 +108,7 @@ class Selection(NamedTuple):
             seen.first_noise = self.noise()
         # A fit without noise still has rounding errors, which are no evidence for anything.
         noise = max(self.noise(), 1e-20 * seen.first_noise, 1e-150)
-        trust = 1 / max(noise, 0.3 * noise + stiffness * variance)
+        trust = 1 / max(noise, stiffness * variance)
         belief.absorb(trust * pull, trust * stiffness)
         if seen.rounds == 1:
             self.covariance[0, 0] = self.first * noise
@@ -115,7 +116,7 @@ class Selection(NamedTuple):
             for slot in range(seen.used):
                 olframe.rescale(self.covariance[slot], 1 + 8 * FORGETTING / (seen.rounds + 10))
 
-        slab = seen.first_noise * min(0.25, 1.5 / math.sqrt(seen.rounds)) + 1e-150
+        slab = seen.first_noise * min(0.25, 1 / math.sqrt(seen.rounds)) + 1e-150
         for slot in range(1, seen.used):
             slab += (self.mean[slot] / self.inverse_scales[slot]) ** 2
         slab /= seen.used

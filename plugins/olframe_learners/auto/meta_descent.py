@@ -9,12 +9,13 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.lesson import LOGIT, Lesson
-from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, feature_table
+from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, aligned_zeros, workspace
 
 SETTLING, TRACKING = range(2)
-# A lane's numbers for a feature begin at FIELDS · lane.
-WEIGHT, TRACE, INFORMATION, FIELDS = range(4)
-LOG_GAIN, SQUARED_SIGNAL = range(2)
+# In a feature's row of the table, add the lane to these.
+WEIGHT, TRACE, INFORMATION = 0, 2, 4
+# The same in the workspace, whose last two rows serve one lane and both.
+DIRECTION, TRACE_DIRECTION, SQUARE = 0, 2, 3
 META_RATE = 0.3
 
 
@@ -31,101 +32,179 @@ class MetaDescent(ScaledLearner):
     lanes = 2
 
     def member(self, game: olframe.Game) -> "Descents":
-        table, seen = feature_table(game.dim, 8), olframe.scalars(rounds=0.0, squared_norm=0.0)
+        first = int(game.intercept)
         return Descents(
-            table, np.zeros((2, 3)), np.zeros((2, 2)), int(game.intercept), seen, np.zeros(game.dim)
+            aligned_zeros(game.dim, 8),
+            _pace(1.0, first, tracking=False),
+            _pace(3.0, first, tracking=True),
+            first,
+            olframe.scalars(rounds=0.0, squared_norm=0.0),
+            workspace(4, game.dim),
         )
 
 
 @olframe.compiled
+class Pace(NamedTuple):
+    """What a lane keeps besides its features: its gain, and its intercept with that one's trace."""
+
+    first_gain: float
+    intercept: int
+    tracking: bool
+    own: Any
+
+    def gain(self, squared_norm: float) -> float:
+        return self.first_gain * math.exp(self.own.log_gain) / (1 + squared_norm)
+
+    def advance(
+        self, lesson: Lesson, gain: float, prediction: float, trace: float, variance: float
+    ) -> tuple[float, float, float, float]:
+        """Step the intercept and the gain, given the features' part of the last three arguments.
+
+        Return how far to step; how far to step the traces, through the prediction and through the
+        step sizes; and the curvature to count.
+        """
+        own = self.own
+        step = self.intercept / (own.information + (0.3 if lesson.kind == LOGIT else 0.01))
+        if self.tracking:
+            step = max(step, self.intercept * gain / math.sqrt(10 + own.information))
+        trace, variance = trace + own.trace, variance + step
+        pull, stiffness = lesson.exact(prediction + own.weight, variance)
+        damping = 1 / (1 + stiffness * variance)
+        move, echo = damping * pull, -damping * stiffness * trace
+        own.weight += step * move
+        own.trace += step * (echo + self.tracking * damping * move)
+        own.information += stiffness * damping
+
+        signal = pull * trace
+        own.rounds += 1
+        own.squared_signal += signal**2 - own.squared_signal / (own.rounds + 10)
+        change = META_RATE * signal / math.sqrt(own.squared_signal + 1e-300)
+        own.log_gain = min(max(own.log_gain + change, -12.0), 12.0)
+        return move, echo, damping * move, stiffness * (1.0 if self.tracking else damping)
+
+
+def _pace(first_gain: float, intercept: int, tracking: bool) -> Pace:
+    names = "weight", "trace", "information", "rounds", "squared_signal", "log_gain"
+    return Pace(first_gain, intercept, tracking, olframe.scalars(**dict.fromkeys(names, 0.0)))
+
+
+@olframe.compiled
 class Descents(NamedTuple):
+    """Both lanes go through a row together, since a feature's six numbers share a cache line."""
+
     table: Array
-    intercepts: Array
-    tuning: Array
+    settling: Pace
+    tracking: Pace
     first: int
     seen: Any
     scratch: Array
 
     def forecast(self, row: olframe.Row, scales: Scales, out: Array) -> None:
-        settling, tracking = self.intercepts[SETTLING, WEIGHT], self.intercepts[TRACKING, WEIGHT]
+        settling, tracking = self.settling.own.weight, self.tracking.own.weight
         for k in range(self.first, len(row.values)):
-            j, value = row.column(k), scales.filled(row, k)
-            settling += self.table[j, WEIGHT] * value
-            tracking += self.table[j, FIELDS + WEIGHT] * value
+            j, value = np.uint32(row.column(k)), scales.filled(row, k)
+            settling += self.table[j, WEIGHT + SETTLING] * value
+            tracking += self.table[j, WEIGHT + TRACKING] * value
         out[SETTLING], out[TRACKING] = settling, tracking
 
     def study(self, entries: Entries, lesson: Lesson) -> bool:
-        seen, squared_norm = self.seen, 0.0
-        for k in range(len(entries.columns)):
-            standard = (entries.values[k] - entries.centres[k]) * entries.inverse_scales[k]
-            squared_norm += standard**2
-            if entries.shrinks[k] < 1:
-                self.shrink(self.table[entries.columns[k]], entries.shrinks[k], entries.centres[k])
+        seen, table, work = self.seen, self.table, self.scratch
+        squared_norm, shrunk = _survey(entries)
+        if shrunk:
+            self.shrink(entries)
         seen.rounds += 1
-        if squared_norm > 0:
-            seen.squared_norm += (squared_norm - seen.squared_norm) / max(seen.rounds - 3, 1.0)
-        for lane in range(2):
-            self.descend(lane, entries, lesson)
+        seen.squared_norm += (squared_norm - seen.squared_norm) / max(seen.rounds - 3, 1.0)
+        gain, rate = self.settling.gain(seen.squared_norm), self.tracking.gain(seen.squared_norm)
+        sums = _gather(table, entries, work)
+        variances = _directions(entries, gain, rate, work)
+        move, echo, growth, counted = self.settling.advance(
+            lesson, gain, sums[WEIGHT], sums[TRACE], variances[SETTLING]
+        )
+        tracking_move, tracking_echo, tracking_growth, tracking_counted = self.tracking.advance(
+            lesson, rate, sums[WEIGHT + TRACKING], sums[TRACE + TRACKING], variances[TRACKING]
+        )
+        tracking_echo += tracking_growth
+        for k in range(len(entries.columns)):
+            j, square, traced = entries.columns[k], work[SQUARE, k], work[TRACE_DIRECTION, k]
+            settling, tracking = work[DIRECTION + SETTLING, k], work[DIRECTION + TRACKING, k]
+            table[j, WEIGHT + SETTLING] += settling * move
+            table[j, WEIGHT + TRACKING] += tracking * tracking_move
+            table[j, TRACE + SETTLING] += settling * echo + traced * growth
+            table[j, TRACE + TRACKING] += tracking * tracking_echo
+            table[j, INFORMATION + SETTLING] += square * counted
+            table[j, INFORMATION + TRACKING] += square * tracking_counted
+        if self.first:
+            # The steps were meant for centred features, so the intercepts make up the difference.
+            centres = entries.centres[: len(entries.columns)]
+            settling, tracking = olframe.dot(centres, work[0]), olframe.dot(centres, work[1])
+            traced = olframe.dot(centres, work[TRACE_DIRECTION])
+            self.settling.own.weight -= settling * move
+            self.settling.own.trace -= settling * echo + traced * growth
+            self.tracking.own.weight -= tracking * tracking_move
+            self.tracking.own.trace -= tracking * tracking_echo
         return False
 
-    def shrink(self, feature: Array, factor: float, centre: float) -> None:
-        """Scale a feature's coefficients down, and keep the prediction at its centre."""
-        for lane in range(2):
+    def shrink(self, entries: Entries) -> None:
+        """Scale down coefficients whose feature has jumped, and keep the prediction at its centre."""
+        table, settling, tracking = self.table, self.settling.own, self.tracking.own
+        for k in range(len(entries.columns)):
+            j, lost = entries.columns[k], (1 - entries.shrinks[k]) * entries.centres[k]
+            if lost != 0:
+                settling.weight += lost * table[j, WEIGHT + SETTLING]
+                tracking.weight += lost * table[j, WEIGHT + TRACKING]
+                settling.trace += lost * table[j, TRACE + SETTLING]
+                tracking.trace += lost * table[j, TRACE + TRACKING]
             for field in range(INFORMATION):
-                self.intercepts[lane, field] += (
-                    (1 - factor) * feature[FIELDS * lane + field] * centre
-                )
-                feature[FIELDS * lane + field] *= factor
-
-    def descend(self, lane: int, entries: Entries, lesson: Lesson) -> None:
-        table, steps, at = self.table, self.scratch, FIELDS * lane
-        intercept, tuning = self.intercepts[lane], self.tuning[lane]
-        gain = math.exp(tuning[LOG_GAIN]) / (1 + self.seen.squared_norm)
-        own_step = self.first / (intercept[INFORMATION] + (0.3 if lesson.kind == LOGIT else 0.01))
-        if lane == TRACKING:
-            gain *= 3
-            own_step = max(own_step, self.first * gain / math.sqrt(10 + intercept[INFORMATION]))
-        prediction, trace, variance = intercept[WEIGHT], intercept[TRACE], own_step
-        for k in range(len(entries.columns)):
-            j, value = entries.columns[k], entries.values[k]
-            prediction += table[j, at + WEIGHT] * value
-            trace += table[j, at + TRACE] * value
-            information = table[j, at + INFORMATION]
-            if lane == SETTLING:
-                steps[k] = gain / (1 + gain * information)
-            else:
-                steps[k] = gain / math.sqrt(10 + information)
-            variance += steps[k] * ((value - entries.centres[k]) * entries.inverse_scales[k]) ** 2
-
-        pull, stiffness = lesson.exact(prediction, variance)
-        damping = 1 / (1 + stiffness * variance)
-        move, trace_move = damping * pull, -damping * stiffness * trace
-        counted = stiffness * (damping if lane == SETTLING else 1.0)
-        shift, trace_shift = own_step * move, own_step * (trace_move + lane * damping * move)
-        per_step = damping * move / gain
-        for k in range(len(entries.columns)):
-            j, centre = entries.columns[k], entries.centres[k]
-            standard = (entries.values[k] - centre) * entries.inverse_scales[k]
-            direction = steps[k] * standard * entries.inverse_scales[k]
-            traced = trace_move + per_step * (steps[k] if lane == SETTLING else gain)
-            table[j, at + WEIGHT] += direction * move
-            table[j, at + TRACE] += direction * traced
-            table[j, at + INFORMATION] += counted * standard**2
-            shift -= direction * move * centre
-            trace_shift -= direction * traced * centre
-        intercept[WEIGHT] += shift
-        intercept[TRACE] += trace_shift
-        intercept[INFORMATION] += stiffness * damping
-
-        signal = pull * trace
-        tuning[SQUARED_SIGNAL] += signal**2 - tuning[SQUARED_SIGNAL] / (self.seen.rounds + 10)
-        change = META_RATE * signal / math.sqrt(tuning[SQUARED_SIGNAL] + 1e-300)
-        tuning[LOG_GAIN] = min(max(tuning[LOG_GAIN] + change, -12.0), 12.0)
+                table[j, field] *= entries.shrinks[k]
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
-        settling, tracking = weights[SETTLING], weights[TRACKING]
+        settling, tracking, table = weights[SETTLING], weights[TRACKING], self.table
         for j in range(self.first, len(out)):
-            out[j] += settling * self.table[j, WEIGHT] + tracking * self.table[j, FIELDS + WEIGHT]
+            out[j] += (
+                settling * table[j, WEIGHT + SETTLING] + tracking * table[j, WEIGHT + TRACKING]
+            )
         if self.first:
-            out[0] += settling * self.intercepts[SETTLING, WEIGHT]
-            out[0] += tracking * self.intercepts[TRACKING, WEIGHT]
+            out[0] += settling * self.settling.own.weight + tracking * self.tracking.own.weight
+
+
+@olframe.kernel(reorder=True)
+def _survey(entries: Entries) -> tuple[float, bool]:
+    """The standardised row's squared norm, and whether any feature has jumped."""
+    squared_norm, shrunk = 0.0, 0.0
+    for k in range(len(entries.values)):
+        squared_norm += ((entries.values[k] - entries.centres[k]) * entries.inverse_scales[k]) ** 2
+        shrunk += 1 - entries.shrinks[k]
+    return squared_norm, shrunk > 1e-9
+
+
+@olframe.kernel
+def _gather(table: Array, entries: Entries, work: Array) -> tuple[float, float, float, float]:
+    """The row's product with both lanes' weights and traces. Their information goes to `work`."""
+    settling = tracking = settling_trace = tracking_trace = 0.0
+    for k in range(len(entries.columns)):
+        j, value = entries.columns[k], entries.values[k]
+        settling += table[j, WEIGHT + SETTLING] * value
+        tracking += table[j, WEIGHT + TRACKING] * value
+        settling_trace += table[j, TRACE + SETTLING] * value
+        tracking_trace += table[j, TRACE + TRACKING] * value
+        work[SETTLING, k] = table[j, INFORMATION + SETTLING]
+        work[TRACKING, k] = table[j, INFORMATION + TRACKING]
+    return settling, tracking, settling_trace, tracking_trace
+
+
+@olframe.kernel(reorder=True)
+def _directions(entries: Entries, gain: float, rate: float, work: Array) -> tuple[float, float]:
+    """Turn information into directions, and return how far each would move the prediction."""
+    settling_variance = tracking_variance = 0.0
+    for k in range(len(entries.values)):
+        standard = (entries.values[k] - entries.centres[k]) * entries.inverse_scales[k]
+        raw, unsettled = standard * entries.inverse_scales[k], 1 / (1 + gain * work[SETTLING, k])
+        settling, tracking = gain * unsettled, rate / math.sqrt(10 + work[TRACKING, k])
+        settling_variance += settling * standard**2
+        tracking_variance += tracking * standard**2
+        work[DIRECTION + SETTLING, k], work[DIRECTION + TRACKING, k] = (
+            settling * raw,
+            tracking * raw,
+        )
+        work[TRACE_DIRECTION, k], work[SQUARE, k] = settling * raw * unsettled, standard**2
+    return settling_variance, tracking_variance

@@ -17,7 +17,7 @@ from olframe_learners.auto.spike import ADMISSION, odds_for
 MOST_ROWS = 512
 MOST_COLUMNS = 2**14
 FIRST_REFIT, GROWTH = 8, 1.12
-SWEEPS = 10
+SEARCHING_SWEEPS, SWEEPS = 10, 13
 
 
 class Fit(NamedTuple):
@@ -115,24 +115,29 @@ def _sweep(
     """Set each coefficient in turn to its posterior mean given the others; return noise and slab.
 
     `design` has a row for each feature, of mean square 1. The prior is re-estimated every sweep.
+    At first the residuals are taken for the noise, which is too hopeful and so searches boldly.
+    The last sweeps allow for the degrees of freedom spent, and what was only overfitted melts.
     """
     features, count = design.shape
     spread = olframe.dot(residuals, residuals) / count
-    likely, slab, noise = 2.0, spread / 4, spread
-    for _ in range(SWEEPS):
-        noise = max(olframe.dot(residuals, residuals) / count, 1e-12 * spread)
+    likely, slab, noise, freedom = 2.0, spread / 6, spread, 0.0
+    for sweep in range(SWEEPS):
+        left = count if sweep < SEARCHING_SWEEPS else max(count - freedom, 0.3 * count)
+        noise = max(olframe.dot(residuals, residuals) / left, 1e-12 * spread)
         power, prior = 1 + slab * count / noise, likely / features
-        shrinkage, squares, likely = 1 - 1 / power, spread / 4, 1.0
+        shrinkage, squares, likely, freedom = 1 - 1 / power, spread / 6, 1.0, 0.0
         for j in range(features):
             estimates[j] = theta[j] + olframe.dot(design[j], residuals) / count
             mean = shrinkage * estimates[j]
-            odds[j] = odds_for(prior, power, mean * estimates[j] * count / noise)
+            squared_score = mean * estimates[j] * count / noise
+            odds[j] = odds_for(prior, power, squared_score)
             chance = odds[j] / (1 + odds[j])
-            weight = chance * mean if chance > 0.003 else 0.0
+            weight = chance * mean if chance > 0.02 else 0.0
             if weight != theta[j]:
                 olframe.add_scaled(residuals, design[j], theta[j] - weight)
             theta[j] = weight
             likely += chance
+            freedom += chance * shrinkage * (1 + (1 - chance) * squared_score)
             squares += chance * (mean**2 + shrinkage * noise / count)
         slab = squares / likely
     return noise, slab
@@ -140,4 +145,6 @@ def _sweep(
 
 def opening(dim: int) -> Opening:
     seen = olframe.scalars(rows=0, entries=0, closed=False, due=False)
-    return Opening(np.zeros((1, min(dim, MOST_COLUMNS))), *np.zeros((2, MOST_ROWS)), seen)
+    return Opening(
+        np.zeros((1, min(dim, MOST_COLUMNS))), np.zeros(MOST_ROWS), np.zeros(MOST_ROWS), seen
+    )

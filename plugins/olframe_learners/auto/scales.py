@@ -10,8 +10,8 @@ from olframe import Array
 from olframe_learners.auto.blend import blend
 from olframe_learners.auto.lesson import Lesson
 
-NONZERO, MISSING, MEAN, VARIANCE = range(4)
-VALUE, CENTRE, INVERSE_SCALE, SHRINK = range(4)
+# The first four are kept for each feature, and all eight for each entry of the row at hand.
+NONZERO, MISSING, MEAN, VARIANCE, VALUE, CENTRE, INVERSE_SCALE, SHRINK = range(8)
 
 REACH = 8.0
 """A value is learned as if it lay no more than this many scales from the centre."""
@@ -19,11 +19,17 @@ SETTLED = 8
 """How many values it takes to call another an outlier."""
 
 
-def feature_table(dim: int, fields: int) -> Array:
-    """Zeros, placed so that no feature's row straddles two cache lines."""
-    memory = np.zeros(dim * fields + 8)
+def aligned_zeros(*shape: int) -> Array:
+    """Zeros that begin at a cache line, so that rows of 4 or 8 numbers straddle none."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 8)
     start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + dim * fields].reshape(dim, fields)
+    return memory[start : start + size].reshape(shape)
+
+
+def workspace(fields: int, dim: int) -> Array:
+    """Room for some numbers for each entry of a row. The padding keeps them in different cache sets."""
+    return np.zeros((fields, dim + 72))
 
 
 @olframe.compiled
@@ -61,47 +67,68 @@ class Scales(NamedTuple):
         feature = self.table[row.column(k)]
         return feature[MEAN] * feature[NONZERO] / max(self.seen.rounds - feature[MISSING], 1.0)
 
-    def read(self, row: olframe.Row) -> Entries:
-        """Take in a row."""
-        found, out = 0, self.scratch
-        rounds = self.seen.rounds + 1
-        for k in range(self.first, len(row.values)):
-            feature = self.table[row.column(k)]
-            if row.presence(k) == 0:
-                out[VALUE, found] = out[CENTRE, found] = self.filled(row, k)
-                out[INVERSE_SCALE, found], out[SHRINK, found] = 0.0, 1.0
-                feature[MISSING] += 1
-            elif abs(row.values[k]) > 1e-100:
-                self.seen.features += feature[NONZERO] == 0
-                self.measure(feature, row.values[k], rounds, found)
-            else:
-                continue
-            self.scratch_columns[found] = row.column(k)
-            found += 1
-        self.seen.rounds = rounds
-        columns = self.scratch_columns[:found]
-        return Entries(columns, out[0], out[1], out[2], out[3], self.seen.features)
+    def fetch(self, row: olframe.Row) -> None:
+        """Touch a sparse row's features in a short loop, so that their cache misses overlap."""
+        if len(row.values) < len(self.table):
+            for k in range(len(row.values)):
+                self.scratch[VALUE, k] = self.table[row.column(k), NONZERO]
 
-    def measure(self, feature: Array, value: float, rounds: float, place: int) -> None:
-        count, mean, variance = feature[NONZERO] + 1, feature[MEAN], feature[VARIANCE]
-        steady = count + feature[MISSING] >= 0.99 * rounds
-        centred = steady and self.first > 0
-        before, deviation = variance if centred else variance + mean**2, value - mean
-        wild = count > SETTLED and deviation**2 > REACH**2 * before > 0
-        if wild:
-            deviation = math.copysign(REACH * math.sqrt(before), deviation)
-            value = mean + deviation
-        share = 1 / count
+    def read(self, row: olframe.Row) -> Entries:
+        """Take in a row. Its statistics are copied side by side, where the arithmetic vectorises."""
+        seen, table, work, columns = self.seen, self.table, self.scratch, self.scratch_columns
+        found, new = np.uint64(0), 0
+        for k in range(self.first, len(row.values)):
+            j, value = np.uint32(row.column(k)), row.values[k]
+            if abs(value) > 1e-100:
+                columns[found], work[VALUE, found] = j, value
+                for field in range(4):
+                    work[field, found] = table[j, field]
+                new += table[j, NONZERO] == 0
+                found += np.uint64(1)
+        count = np.int64(found)
+        _measure(work, count, seen.rounds + 1, self.first > 0)
+        for k in range(count):
+            j = columns[k]
+            table[j, NONZERO], table[j, MEAN] = work[NONZERO, k], work[MEAN, k]
+            table[j, VARIANCE] = work[VARIANCE, k]
+        if not row.complete():
+            for k in range(self.first, len(row.values)):
+                if row.presence(k) == 0:
+                    columns[count], work[VALUE, count] = row.column(k), self.filled(row, k)
+                    work[CENTRE, count], work[INVERSE_SCALE, count] = work[VALUE, count], 0.0
+                    work[SHRINK, count] = 1.0
+                    table[row.column(k), MISSING] += 1
+                    count += 1
+        seen.rounds += 1
+        seen.features += new
+        values, centres = work[VALUE, :count], work[CENTRE]
+        return Entries(
+            columns[:count], values, centres, work[INVERSE_SCALE], work[SHRINK], seen.features
+        )
+
+
+@olframe.kernel
+def _measure(work: Array, length: int, rounds: float, centring: bool) -> None:
+    for k in range(length):
+        count, mean, variance = work[NONZERO, k] + 1, work[MEAN, k], work[VARIANCE, k]
+        steady = count + work[MISSING, k] >= 0.99 * rounds
+        centred = steady & centring
+        before = math.sqrt(variance if centred else variance + mean**2)
+        value = work[VALUE, k]
+        wild = (count > SETTLED) & (abs(value - mean) > REACH * before) & (before > 0)
+        value = mean + math.copysign(REACH * before, value - mean) if wild else value
+        share, deviation = 1 / count, value - mean
         mean += share * deviation
         variance = (1 - share) * (variance + share * deviation**2)
-        feature[NONZERO], feature[MEAN], feature[VARIANCE] = count, mean, variance
-        after, out = variance if centred else variance + mean**2, self.scratch
+        after = math.sqrt(variance if centred else variance + mean**2)
+        inverse = 1 / after
         # The first few values of a dense feature may all be tiny by chance.
-        known = after > 1e-200 and not (steady and count < 4)
-        out[VALUE, place], out[CENTRE, place] = value, mean if centred else 0.0
-        out[INVERSE_SCALE, place] = 1 / math.sqrt(after) if known else 0.0
-        jumped = (wild or count <= SETTLED) and after > before > 0
-        out[SHRINK, place] = math.sqrt(before / after) if jumped else 1.0
+        known = (after > 1e-100) & ((count >= 4) | (not steady))
+        jumped = (wild | (count <= SETTLED)) & (after > before) & (before > 0)
+        work[NONZERO, k], work[MEAN, k], work[VARIANCE, k] = count, mean, variance
+        work[VALUE, k], work[CENTRE, k] = value, mean if centred else 0.0
+        work[INVERSE_SCALE, k] = inverse if known else 0.0
+        work[SHRINK, k] = before * inverse if jumped else 1.0
 
 
 @olframe.compiled
@@ -112,6 +139,7 @@ class Scaled(NamedTuple):
     member: Any
 
     def forecast(self, row: olframe.Row, out: Array) -> None:
+        self.scales.fetch(row)
         self.member.forecast(row, self.scales, out)
 
     def study(self, row: olframe.Row, lesson: Lesson) -> bool:
@@ -146,6 +174,6 @@ class ScaledLearner(olframe.Learner):
 
     def initial_state(self, game: olframe.Game) -> Any:
         seen = olframe.scalars(rounds=0.0, features=0)
-        scratch = np.zeros((4, game.dim)), np.zeros(game.dim, np.uint32)
-        scales = Scales(feature_table(game.dim, 4), int(game.intercept), seen, *scratch)
+        scratch = workspace(8, game.dim), np.zeros(game.dim, np.uint32)
+        scales = Scales(aligned_zeros(game.dim, 4), int(game.intercept), seen, *scratch)
         return blend(Scaled(scales, self.member(game)), self.centred_lanes(game), game)

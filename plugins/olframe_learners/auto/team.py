@@ -37,7 +37,9 @@ class OnFeatures(ScaledLearner):
         return 2 + super().note_size(game)
 
     def initial_state(self, game: olframe.Game) -> "Parsimony":
-        seen = olframe.scalars(rounds=0.0, loss=0.0, lead=0.0, slack=0.0, share=0.5)
+        seen = olframe.scalars(
+            rounds=0.0, loss=0.0, lead=0.0, slack=0.0, largest_nat=0.0, share=0.5
+        )
         return Parsimony(super().initial_state(game), seen)
 
 
@@ -111,7 +113,8 @@ class Parsimony(NamedTuple):
         seen.lead = max(seen.lead, -2 * DECISIVE * nat)
         seen.slack += tax + blended - played
         seen.share = min(max(0.5 + seen.lead / (2 * DECISIVE * nat), 0.0), 1.0)
-        if seen.slack < -2 * DECISIVE * nat:
+        seen.largest_nat = max(seen.largest_nat, nat)
+        if seen.slack < -2 * DECISIVE * seen.largest_nat:
             seen.share = 1.0
         return self.blend.update(row, feedback.for_member(feedback.note[1], 2))
 
