@@ -21,6 +21,8 @@ from olframe.model.single import FORECAST, FORECAST_AND_LEARN, LEARN_LATE
 from olframe.playing import whole
 from olframe.specs import describe, resolve
 
+MAX_PENDING = 100_000
+
 
 class Model:
     """An online linear model; or, with `experts=True`, a mix of forecasts.
@@ -46,7 +48,7 @@ class Model:
         experts: bool = False,
         domain: Domain | None = None,
         classes: Sequence[Any] | None = None,
-        max_pending: int = 100_000,
+        max_pending: int = MAX_PENDING,
     ) -> None:
         learner, loss = resolve("learners", learner), resolve("losses", loss)
         if (experts and intercept) or (classes is not None and not loss.binary):
@@ -185,8 +187,13 @@ def _is_plain(id: Any) -> bool:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """The model that `Model.save` wrote. It carries on exactly where that one stopped."""
+    """The model that `Model.save` or `--state` wrote. It carries on exactly where that one stopped."""
     with storage.read_document(path) as document:
+        if "job" in document:
+            from olframe.jobs.interchange import as_model
+
+            nothing_waits = {"max_pending": MAX_PENDING, "pending": export_plain({})}
+            document["model"] = as_model(document["job"]) | nothing_waits
         model = Model.__new__(Model)
         model.__setstate__(document["model"])
         return model
