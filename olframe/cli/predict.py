@@ -30,7 +30,8 @@ def predict(
     from olframe.display.text import console, plain
     from olframe.files.table import Dialect
     from olframe.jobs.outcome import column_notes
-    from olframe.jobs.running import Request, predict_file
+    from olframe.jobs.request import Request
+    from olframe.jobs.running import predict_file
     from olframe.jobs.settings import typed_settings
 
     dialect = Dialect(**asdict(reading or ReadingOptions()))

@@ -61,11 +61,13 @@ def run_and_show(
     options: TableOptions, reading: ReadingOptions, files: dict[str, Any], **settings: Any
 ) -> None:
     """`files` and `settings` are the command's own parts of the request and of the settings."""
+    from olframe.cli.report import announce
     from olframe.display import watching
     from olframe.display.outcome import print_outcome
     from olframe.display.summary import print_json
     from olframe.files.table import Dialect
-    from olframe.jobs.running import Request, run_job
+    from olframe.jobs.request import Request
+    from olframe.jobs.running import run_job
     from olframe.jobs.settings import typed_settings
 
     shared = asdict(options)
@@ -81,3 +83,5 @@ def run_and_show(
         print_json(outcome.as_json())
     else:
         print_outcome(outcome, stderr=request.prints)
+    if outcome.page:
+        announce(outcome.page)

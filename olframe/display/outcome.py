@@ -18,7 +18,7 @@ def print_outcome(outcome: Outcome, stderr: bool = False) -> None:
     out.print(plain(title, "bold"), soft_wrap=True)
     if run.final:
         names = [name for name in _HEADINGS if name in run.final]
-        scored = {run.learner: run.final, **outcome.rivals}.items()
+        scored = {run.learner: run.final, **outcome.rivals.scores}.items()
         rows = [[who, *(_score(name, it[name]) for name in names)] for who, it in scored]
         out.print(grid(rows, ["", *(_HEADINGS[name] for name in names)]))
     if run.final and settings.quantiles:

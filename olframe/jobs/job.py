@@ -9,6 +9,7 @@ import numpy as np
 
 from olframe import storage
 from olframe.arrays import Array
+from olframe.errors import InputError
 from olframe.jobs.reading import Vocabulary
 from olframe.jobs.series import Series
 from olframe.jobs.settings import Settings
@@ -33,10 +34,17 @@ class Job:
     @classmethod
     def load(cls, state: Path, given: Mapping[str, Any]) -> "Job":
         with storage.read_document(state) as document:
-            saved = document["job"]
-            settings = Settings.restore(saved["settings"]).resumed_with(given)
-            series = {name: Series.restore(settings, part) for name, part in saved["series"]}
-            return cls(settings, Vocabulary.restore(saved["vocabulary"]), series)
+            if "model" in document:
+                raise InputError(
+                    "Model.save wrote it, so only `olframe predict` and Python take it"
+                )
+            return cls.restore(document["job"], given)
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any], given: Mapping[str, Any]) -> "Job":
+        settings = Settings.restore(saved["settings"]).resumed_with(given)
+        series = {name: Series.restore(settings, part) for name, part in saved["series"]}
+        return cls(settings, Vocabulary.restore(saved["vocabulary"]), series)
 
     def save(self, state: Path) -> None:
         saved = {
@@ -72,6 +80,13 @@ class Job:
         return [INTERCEPT] * (len(coordinates) - len(places)) + self.vocabulary.features.names(
             places
         )
+
+    def fixed_names(self) -> tuple[str, ...] | None:
+        """Every coordinate's name, if the file's header alone settles them."""
+        features = self.vocabulary.features
+        if features.categories or not features.numbers:
+            return None
+        return tuple(self.names(range(self._first + features.width)))
 
     def named_coordinates(self) -> Array:
         """Where a coordinate has a name of its own, as opposed to a number."""

@@ -10,7 +10,6 @@ from olframe.arrays import Array
 from olframe.backlog import Backlog
 from olframe.batch import Batch, SparseMatrix, concatenate
 from olframe.engine import Engine
-from olframe.environment import World
 from olframe.errors import RowError
 from olframe.events import RoundsPlayed, RunStarted
 from olframe.player import Hand, Player
@@ -104,13 +103,11 @@ class Lane:
     def __init__(self, player: Player, backlog: PatientBacklog) -> None:
         self.player, self.backlog = player, backlog
 
-    def start(
-        self, learner: str, file: str, keep_weights: bool, subscribers: Sequence[Any]
-    ) -> None:
-        world, self._recorder = World(self.player.game, ()), _Recorder(keep_weights)
-        watchers = [self._recorder, *subscribers]
-        self.engine = Engine(self.player, world, choose_meters(()), watchers, backlog=self.backlog)
-        self.engine.start(RunStarted(learner, file, None, 0, world))
+    def start(self, started: RunStarted, keep_weights: bool, subscribers: Sequence[Any]) -> None:
+        self._recorder = _Recorder(keep_weights)
+        meters, watchers = choose_meters(()), [self._recorder, *subscribers]
+        self.engine = Engine(self.player, started.world, meters, watchers, backlog=self.backlog)
+        self.engine.start(started)
 
     def forecast(self, batch: Batch, predictions: Array, weights: Array) -> None:
         """Play a batch, and write what was predicted, and with which weights, for each row."""
@@ -119,7 +116,7 @@ class Lane:
         try:
             self.engine.feed(batch)
         except RowError as error:
-            raise RowError(error.row - first, error.problem, error.column) from None
+            raise error.moved(-first) from None
 
 
 class _Recorder:

@@ -1,6 +1,7 @@
 """What one run over a file came to."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -11,7 +12,7 @@ from olframe.files.table import quoted
 from olframe.jobs.history import Update
 from olframe.jobs.job import Job
 from olframe.jobs.reading import Reader, Rows
-from olframe.jobs.rivals import KeptRows, score_rivals
+from olframe.jobs.rivals import CONVEX, Rivals
 from olframe.jobs.roles import Roles
 from olframe.jobs.scores import Scores
 from olframe.jobs.series import Forecasts
@@ -26,19 +27,21 @@ class Outcome:
 
     def __init__(self, job: Job, reader: Reader, update: Update) -> None:
         self.job, self.roles, self.update = job, reader.roles, update
+        self.file = reader.file.name
+        self.page: Path | None = None
+        """The report, once one is written."""
         settings = job.settings
         self.scores = Scores(settings.losses(), settings.quantiles)
-        self.kept = KeptRows() if settings.experts else None
+        self.rivals = Rivals(settings)
         self.counts: Counter[str] = Counter()
         self.series: dict[str, None] = {}
-        self.rivals: dict[str, dict[str, float]] = {}
 
     def add(self, rows: Rows, forecasts: Forecasts) -> None:
         batch, silent = rows.batch, np.isnan(forecasts.predictions[:, 0])
         self.scores.add(forecasts.predictions, forecasts.labels, batch.weight)
         self.series.update(dict.fromkeys(rows.series))
-        if self.kept is not None:
-            self.kept.add(rows, forecasts)
+        if self.job.settings.experts:
+            self.rivals.add(rows, forecasts)
         counted = {
             "new": forecasts.new,
             "known": ~(forecasts.new | rows.blank),
@@ -53,14 +56,20 @@ class Outcome:
         final, absent = self.scores.means(), {}
         if not final:
             absent["loss"] = "no row has both a forecast and a label"
-        elif self.kept is not None:
-            self.rivals, absent = score_rivals(self.kept, self.job.settings)
-            if "best convex mix" in self.rivals:
-                excess = final["loss"] - self.rivals["best convex mix"]["loss"]
+        elif self.job.settings.experts:
+            absent = self.rivals.judge()
+            if CONVEX in self.rivals.scores:
+                excess = final["loss"] - self.rivals.scores[CONVEX]["loss"]
                 final["regret"] = excess * self.scores.scored
         curves = self.scores.curves()
         self.run = attrs.evolve(
-            runs[0], rounds=self.scores.rows, final=final, curves=curves, absent=absent, remarks={}
+            runs[0],
+            env=self.file,
+            rounds=self.scores.rows,
+            final=final,
+            curves=curves,
+            absent=absent,
+            remarks={},
         )
 
     def largest_coefficients(self, series: str, count: int) -> dict[str, Array]:
@@ -122,7 +131,7 @@ class Outcome:
             ),
             "notes": self.notes(),
         }
-        return document | ({"rivals": self.rivals} if settings.experts else {})
+        return document | ({"rivals": self.rivals.scores} if settings.experts else {})
 
 
 def column_notes(roles: Roles) -> list[str]:

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from olframe.arrays import Array
-from olframe.files.table import Page
 from olframe.files.writer import CsvWriter, csv_output, csv_printed
 from olframe.jobs.job import Job
+from olframe.jobs.reading import Rows
 from olframe.jobs.roles import Roles
 from olframe.jobs.series import Forecasts
 
@@ -34,15 +34,16 @@ class RowFiles:
         names = [*_apart(before, experts), *experts, *_apart(after, experts)]
         self.weights = _opened(stack, weights, self.carried, names)
 
-    def write(self, page: Page, forecasts: Forecasts) -> None:
+    def add(self, rows: Rows, forecasts: Forecasts) -> None:
+        page = rows.page
         if self.predictions:
             carried = [page.text(column) for column in self.carried]
             self.predictions.write([*carried, *self.loss.output(forecasts.predictions).T])
         if self.weights:
-            rows, quantiles, width = forecasts.weights.shape
-            repeated = np.repeat(np.arange(rows), quantiles)
+            count, quantiles, width = forecasts.weights.shape
+            repeated = np.repeat(np.arange(count), quantiles)
             columns = [page.text(column).take(repeated) for column in self.carried]
-            columns += [np.tile(self.quantiles, rows)] * bool(self.quantiles)
+            columns += [np.tile(self.quantiles, count)] * bool(self.quantiles)
             bias, *weights = forecasts.weights.reshape(-1, width).T
             self.weights.write(columns + weights + [bias] * self.has_bias)
 

@@ -75,8 +75,10 @@ class Reader:
             self._refuse_table_options()
             self.roles = Roles(target=None if predicting else LABEL)
             return
-        if features.width and settings.target is None:
-            raise InputError(f"{file.name} is a table, and the model was learned from LIBSVM")
+        if features.width and not (features.numbers or features.categories):
+            raise InputError(
+                f"{file.name} is a table, and the model's features have no names: give LIBSVM"
+            )
         self.roles = assign_roles(file, settings, features, predicting)
         features.add_columns(self.roles.numbers, self.roles.categories)
         self._awake = None if awake is None else AwakeLevels(awake, self.roles, features)

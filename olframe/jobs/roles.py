@@ -78,7 +78,7 @@ def _named_roles(
     table: Table, settings: Settings, predicting: bool, resumed: bool
 ) -> tuple[Roles, list[str]]:
     """The columns that the options name, and the rest."""
-    if settings.target is None:
+    if settings.target is None and not predicting:
         raise InputError(f"{table.name} is a table: name the column to predict with --target")
     present, roles = set(map(folded, table.columns)), Roles()
     uses: dict[str, str] = {}

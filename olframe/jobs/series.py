@@ -119,6 +119,8 @@ class Visit:
         if self._earlier is not None:
             forgotten = keys < self._forgotten_before
             out.predictions[forgotten] = out.weights[forgotten] = np.nan
+            issued = ~np.isnan(self._earlier.issued[places, 0]) | (known < first)
+            known, places = known[issued], places[issued]
             out.predictions[known] = self._earlier.issued[places]
             out.weights[known] = widened(self._earlier.weights[places], width)
         if self.records and len(played):
@@ -127,8 +129,8 @@ class Visit:
                 self._opens and (times is None or not self.series.ledger.count),
                 False,
             )
-            issued = out.predictions[played], out.weights[played]
-            self.series.ledger.add(Entries(keys[played], prints, batch.y.copy(), opens, *issued))
+            kept = out.predictions[played], out.weights[played]
+            self.series.ledger.add(Entries(keys[played], prints, batch.y.copy(), opens, *kept))
         return out
 
     def _look_up(self, keys: Array, keyless: Array | None) -> tuple[Array, Array]:

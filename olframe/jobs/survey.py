@@ -99,7 +99,8 @@ class Survey:
         inserted[bounds[0] : bounds[-1]] = False
         arrived = found & labelled & np.isnan(recent.labels[places])
         revised = found & labelled & ~arrived & ~_same(recent.labels[places], labels)
-        altered = found & (recent.prints[places] != prints)
+        altered = found & (recent.prints[places] != prints) & (prints != 0)
+        inserted |= altered & np.isnan(recent.issued[places, 0])  # It had no forecasts then.
         self.count_changes(numbers[inserted | revised])
         self.other_features += int(altered.sum())
         if not self.timed and (altered & revised).sum() > found.sum() / 10:

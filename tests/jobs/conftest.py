@@ -8,7 +8,7 @@ from olframe.cli import main
 
 
 class Desk:
-    """Runs commands in-process, in an empty folder. A table is a frame, or text with / for lines."""
+    """Runs commands in-process, in an empty folder. A table is a frame, or text cut by " / "."""
 
     def __init__(self, capsys):
         self.capsys = capsys

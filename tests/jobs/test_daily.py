@@ -152,3 +152,11 @@ def test_only_the_revised_series_needs_its_history(desk):
 def test_a_state_is_resumed_only_as_it_was_made(desk, command, message):
     desk.run(DAILY, dated(table(5)))
     assert message in desk.refusal(command, dated(table(6)))
+
+
+def test_forecasts_that_come_after_their_label_are_learned(desk):
+    frame = dated(table(10))
+    gap = frame.copy()
+    gap.loc[7, [*"abc"]] = np.nan
+    desk.run(DAILY, gap[:8])
+    assert_array_equal(desk.forecasts(DAILY, frame), desk.forecasts(MIX, frame))

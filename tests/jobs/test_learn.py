@@ -179,3 +179,24 @@ def test_sample_overwrites_nothing(desk, tmp_path):
     (tmp_path / "rents.csv").write_text("mine")
     assert "rents.csv exists" in desk.refusal("sample")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_state_file_serves_python_and_the_command_line(desk):
+    frame = table(40).assign(town=["Bern", "Sion"] * 20)
+    rows = frame.drop(columns="y")
+    desk.run(f"{FIT} --target y --state job", frame)
+    model = olframe.learn(rows, frame["y"], learner="adagrad").model
+    model.save("model")
+    assert_allclose(olframe.load("job").predict(rows), model.predict(rows))
+    assert desk.call("predict --state model --predictions p.csv", rows)[0] == 0
+    assert_allclose(desk.read("p.csv")["prediction"], model.predict(rows))
+    assert "Model.save wrote it" in desk.refusal("learn --target y --state model", frame)
+
+
+@pytest.mark.parametrize("command", [MIX, f"{FIT} --target y"])
+def test_out_saves_a_report_that_names_the_columns(desk, tmp_path, command):
+    frame = table(40).rename(columns={"a": "<b>wind"}).assign(town=["Bern", "Sion"] * 20)
+    assert desk.call(f"{command} --out out --state out/s", frame)[0] == 0
+    page = (tmp_path / "out/report.html").read_text()
+    assert "&lt;b&gt;wind" in page
+    assert "<b>wind" not in page
