@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import attrs
 import numpy as np
 
-from olframe.arrays import Array, dot, largest_magnitude, rescale, soft_threshold
+from olframe.arrays import Array, dot, largest, largest_magnitude, rescale, soft_threshold
 from olframe.native import compiled, kernel
 
 EVERYWHERE, BOX, L2_BALL, L1_BALL, SIMPLEX = range(5)
@@ -180,16 +180,19 @@ def _project(shape: int, low: float, high: float, theta: Array) -> None:
         if norm > high:
             rescale(theta, high / norm)
     elif shape != EVERYWHERE:
-        # The second pass removes the rounding that a very distant point leaves.
-        for _ in range(2):
-            level = _water_level(theta, high, shape == L1_BALL)
+        # Only coordinates within the radius of the highest can stay. Measuring from it first keeps
+        # a very distant point from drowning the radius in rounding.
+        top = largest_magnitude(theta) if shape == L1_BALL else largest(theta)
+        if abs(top) > 2 * high:
             for j in range(len(theta)):
-                if shape == L1_BALL:
-                    theta[j] = soft_threshold(theta[j], max(level, 0.0))
-                else:
-                    theta[j] = max(theta[j] - level, 0.0)
-            if abs(level) <= high:
-                break
+                height = max((abs(theta[j]) if shape == L1_BALL else theta[j]) - top + high, 0.0)
+                theta[j] = math.copysign(height, theta[j]) if shape == L1_BALL else height
+        level = _water_level(theta, high, shape == L1_BALL)
+        for j in range(len(theta)):
+            if shape == L1_BALL:
+                theta[j] = soft_threshold(theta[j], max(level, 0.0))
+            else:
+                theta[j] = max(theta[j] - level, 0.0)
 
 
 @kernel(reorder=True)

@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+import olframe
+
+
+def test_exp_is_accurate_over_its_whole_range():
+    points = np.random.default_rng(0).uniform(-708, 709, 2000) / np.tile([1, 1000], 1000)
+    assert [olframe.exp(x) for x in points] == pytest.approx(np.exp(points), rel=5e-16, abs=0)
+    assert (olframe.exp(0.0), olframe.exp(-709.0), olframe.exp(-np.inf)) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("shift", [-10, 0, 10])
+def test_maxima(shift):
+    values = np.random.default_rng(0).normal(shift, 1, 37)
+    assert olframe.largest(np.append(values, -np.inf)) == values.max()
+    assert olframe.largest_magnitude(values) == np.abs(values).max()
