@@ -10,15 +10,24 @@ from olframe_learners.descent.adagrad import AdaGrad
 from olframe_learners.descent.dual_averaging import RDA, SSR
 from olframe_learners.descent.ftrl_proximal import FTRLProximal
 from olframe_learners.descent.ogd import OGD
+from olframe_learners.experts.ab_prod import ABProd
+from olframe_learners.experts.adahedge import AdaHedge
+from olframe_learners.experts.eg import EG
 from olframe_learners.experts.ewa import EWA
 from olframe_learners.experts.fixed_share import FixedShare
+from olframe_learners.experts.hedge import Hedge
 from olframe_learners.experts.ml_ewa import MLEWA
 from olframe_learners.experts.ml_poly import MLPoly
 from olframe_learners.experts.ml_prod import MLProd
 from olframe_learners.experts.ridge import Ridge
+from olframe_learners.experts.squint import Squint
 from olframe_learners.freerex.diagonal import FreeRexMomentumDiag
 from olframe_learners.freerex.freerex import FreeRex, FreeRexMomentum
 from olframe_learners.mix import Mix
+from olframe_learners.parameter_free.cocob import COCOB
+from olframe_learners.parameter_free.constrained import Constrained
+from olframe_learners.parameter_free.freegrad import FreeGrad
+from olframe_learners.parameter_free.kt import KT
 from olframe_learners.sparse_boa.boa import BOA
 from olframe_learners.sparse_boa.boa_plus import BOAPlus
 from olframe_learners.sparse_boa.cover_boa import CoverBOA
@@ -30,20 +39,28 @@ from olframe_learners.sparse_boa.squint_boa import SquintBOA
 @olframe.hookimpl
 def olframe_learners() -> dict[str, type[olframe.Learner]]:
     return {
+        "ab-prod": ABProd,
         "active-set": ActiveSet,
         "adagrad": AdaGrad,
+        "adahedge": AdaHedge,
         "auto": Auto,
         "averaged": Averaged,
         "boa": BOA,
         "boa-plus": BOAPlus,
+        "cocob": COCOB,
+        "constrained": Constrained,
         "cover-boa": CoverBOA,
+        "eg": EG,
         "ewa": EWA,
         "fixed-share": FixedShare,
+        "freegrad": FreeGrad,
         "freerex": FreeRex,
         "freerex-momentum": FreeRexMomentum,
         "freerex-momentum-diag": FreeRexMomentumDiag,
         "ftrl-proximal": FTRLProximal,
+        "hedge": Hedge,
         "kalman": Kalman,
+        "kt": KT,
         "meta-descent": MetaDescent,
         "mix": Mix,
         "ml-ewa": MLEWA,
@@ -54,6 +71,7 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "ridge": Ridge,
         "saboa": SABOA,
         "saboa-plus": SABOAPlus,
+        "squint": Squint,
         "squint-boa": SquintBOA,
         "ssr": SSR,
     }

@@ -3,7 +3,7 @@
 import attrs
 
 import olframe
-from olframe_learners.parts.exponential import Exponential, exponential
+from olframe_learners.parts.exponential import Exponential, hedge
 from olframe_learners.parts.ladder import Ladder, ladder
 from olframe_learners.parts.weighing import WeighingWithPrior
 
@@ -24,4 +24,4 @@ class EWA(WeighingWithPrior):
 
     def rule(self, experts: int, game: olframe.Game) -> Exponential | Ladder:
         prior = self.prior_for(experts)
-        return exponential(prior, self.rate) if self.rate else ladder(game, prior, None, [0.0])
+        return hedge(prior, self.rate) if self.rate else ladder(game, prior, None, [0.0])

@@ -12,10 +12,9 @@ from olframe_learners.parts.pool import softmax, softmax_among_awake
 
 @olframe.compiled
 class Exponential(NamedTuple):
-    """w_k ∝ π_k·exp(η·R_k). With `fixed_rate` 0, η = 2·√(ln K/S), and S sums squared ranges."""
+    """w_k ∝ π_k·exp(η·R_k), where `schedule` sets η after each round."""
 
-    fixed_rate: float
-    complexity: float
+    schedule: Any
     seen: Any
     weights: Array
     log_prior: Array
@@ -23,32 +22,41 @@ class Exponential(NamedTuple):
     scratch: Array
 
     def learn(self, regrets: Array) -> None:
+        self.seen.rate = self.schedule.next_rate(self, regrets)
         olframe.add_scaled(self.regret, regrets, 1.0)
-        rate = self.fixed_rate
-        if rate == 0:
-            olframe.assign(self.scratch, regrets, -1.0)
-            spread = olframe.largest(regrets) + olframe.largest(self.scratch)
-            self.seen.squared_ranges += spread**2
-            rate = 2 * math.sqrt(self.complexity / (self.seen.squared_ranges + 1e-300))
-        self.reweigh(rate)
-
-    def reweigh(self, rate: float) -> None:
-        self.seen.rate = rate
-        self.tilt()
+        self.tilt(self.scratch)
         softmax(self.scratch, self.weights)
 
     def weigh(self, row: olframe.Row, out: Array) -> None:
-        self.tilt()
+        self.tilt(self.scratch)
         softmax_among_awake(row, self.scratch, out)
 
-    def tilt(self) -> None:
-        """Write ln π + η·(R − max R), which no rate can overflow to +∞."""
-        top = olframe.largest(self.regret)
-        for k in range(len(self.regret)):
-            self.scratch[k] = self.log_prior[k] + self.seen.rate * (self.regret[k] - top)
+    def tilt(self, out: Array) -> None:
+        """The weights' logarithms, up to a constant such that no rate overflows them to +∞."""
+        rate, top = self.seen.rate, olframe.largest(self.regret)
+        for k in range(len(out)):
+            out[k] = self.log_prior[k] + rate * (self.regret[k] - top)
 
 
-def exponential(prior: Array, rate: float | None) -> Exponential:
-    experts, seen = len(prior), olframe.scalars(rate=0.0, squared_ranges=0.0)
-    log_prior, sums = np.log(prior * experts), np.zeros((2, experts))
-    return Exponential(float(rate or 0), math.log(experts), seen, prior, log_prior, *sums)
+@olframe.compiled
+class HedgeRate(NamedTuple):
+    """The fixed rate; or, if that is 0, 2·√(ln K/S), where S sums the rounds' squared ranges."""
+
+    fixed: float
+    seen: Any
+
+    def next_rate(self, rule: Exponential, regrets: Array) -> float:
+        if self.fixed > 0:
+            return self.fixed
+        olframe.assign(rule.scratch, regrets, -1.0)
+        self.seen.squared_ranges += (olframe.largest(regrets) + olframe.largest(rule.scratch)) ** 2
+        return 2 * math.sqrt(math.log(len(regrets)) / (self.seen.squared_ranges + 1e-300))
+
+
+def exponential(prior: Array, schedule: Any) -> Exponential:
+    log_prior, sums = np.log(prior * len(prior)), np.zeros((2, len(prior)))
+    return Exponential(schedule, olframe.scalars(rate=0.0), prior, log_prior, *sums)
+
+
+def hedge(prior: Array, rate: float | None) -> Exponential:
+    return exponential(prior, HedgeRate(float(rate or 0), olframe.scalars(squared_ranges=0.0)))

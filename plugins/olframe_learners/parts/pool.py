@@ -70,6 +70,8 @@ class Pool(NamedTuple):
     def inherit(self, old: "Pool") -> "Pool":
         """New experts join as if they had slept so far."""
         grown, known = olframe.overlay(self, old), len(old.scratch)
+        if known == len(self.scratch):
+            return grown
         weights, everyone = grown.rule.weights, np.ones(len(self.scratch))
         weights[:known] *= 1 - weights[known:].sum()
         grown.rule.weigh(olframe.DenseRow(everyone, everyone), grown.scratch)

@@ -1,0 +1,1 @@
+"""Learners with no step size, whose regret adapts to the norm of any comparator."""
