@@ -68,3 +68,5 @@ from .run import Run as Run
 from .sleeping import share_among_awake as share_among_awake
 from .specs import resolve as resolve
 from .states import overlay as overlay
+from .sweep.comparing import compare as compare
+from .sweep.comparison import Comparison as Comparison

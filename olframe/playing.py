@@ -84,6 +84,6 @@ def choose_meters(specs: Iterable[Any] | None) -> dict[str, Meter]:
 
 
 def whole(what: str, value: Any, least: int) -> int:
-    if not (value >= least and value % 1 == 0):
+    if not (hasattr(value, "__float__") and value >= least and value % 1 == 0):
         raise InputError(f"{what} must be a whole number from {least} up, not {value}")
     return int(value)

@@ -26,6 +26,8 @@ BASES: dict[Kind, type] = {
     "meters": Meter,
     "losses": Loss,
 }
+FILE_MODULE = "_olframe_file_"
+"""How the names of modules that were loaded by their paths begin."""
 _SPEC = re.compile(r"([^=]*?\.py:\w+|[^:]*)(?::(.*))?", re.DOTALL)
 
 
@@ -94,13 +96,16 @@ def find_class(kind: Kind, name: str) -> Any:
 
 
 def _load_file(path: Path) -> Any:
-    """Run a file as a module, once for each version of its text."""
     path = path.expanduser().resolve()
-    text = path.read_bytes()
-    name = f"_olframe_file_{hashlib.sha256(bytes(path) + text).hexdigest()[:16]}"
+    return load_source(path, path.read_bytes())
+
+
+def load_source(path: Path, text: bytes) -> Any:
+    """Run a file's text as a module, once for each version of it."""
+    name = FILE_MODULE + hashlib.sha256(bytes(path) + text).hexdigest()[:16]
     if name not in sys.modules:
         module = importlib.util.module_from_spec(importlib.util.spec_from_file_location(name, path))  # type: ignore[arg-type]
-        sys.modules[name] = module
+        sys.modules[name], vars(module)["__source__"] = module, text
         try:
             exec(compile(text, path, "exec"), vars(module))
         except BaseException:
@@ -115,7 +120,7 @@ def name_of(cls: type) -> str:
         for name, candidate in classes.items():
             if candidate is cls:
                 return name
-    if cls.__module__.startswith("_olframe_file_"):
+    if cls.__module__.startswith(FILE_MODULE):
         return f"{sys.modules[cls.__module__].__file__}:{cls.__qualname__}"
     return f"{cls.__module__}.{cls.__qualname__}"
 

@@ -10,6 +10,7 @@ from olframe.errors import InputError
 
 COMMANDS = {
     "play": ("play:play", "Play a learner against an environment."),
+    "compare": ("compare:compare", "Rank learners on the same environments and seeds."),
     "aggregate": ("aggregate:aggregate", "Combine the forecasts in a table."),
     "learn": ("learn:learn", "Fit a linear model to a file, row by row."),
     "predict": ("predict:predict", "Forecast a file's rows from a saved state."),

@@ -26,6 +26,9 @@ STYLE: Any = {
     "font.size": 8.5,
     "font.sans-serif": ["DejaVu Sans"],
     "legend.fontsize": 8,
+    "legend.handlelength": 1.7,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.1,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -69,14 +72,13 @@ def scale_to(axes: Axes, curves: Sequence[Array], logarithmic: bool = True) -> N
         return
     if logarithmic and values.min() < -1e-9 * sizes.max():
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(sizes, 0.1))))
-    elif logarithmic and sizes.max() > 4 * sizes.min():
+    elif logarithmic and sizes.max() > 6 * sizes.min():
         axes.set_yscale("log")
         values = values[values > 1e-12 * np.median(sizes)]
-        if values.max() > 10 * values.min():
-            axes.yaxis.set_minor_formatter(ticker.NullFormatter())
-        else:
-            axes.yaxis.set_minor_formatter(ticker.LogFormatter(minor_thresholds=(2, 0.5)))
-            axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+        if values.max() < 30 * values.min():
+            axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+            axes.yaxis.set_major_formatter(ticker.ScalarFormatter())
     to_screen = axes.yaxis.get_transform()
     low, high = to_screen.transform(np.array([values.min(), values.max()]))
     margin = 0.07 * (high - low or abs(high))
@@ -122,9 +124,7 @@ def _add_legend(figure: Figure, axes: Axes) -> None:
         return
     names = [str(artist.get_label()) for artist in named]
     longest = max(len(line) for name in names for line in name.splitlines())
-    columns = min(max(88 // (longest + 7), 1), len(names))
+    columns = min(max(84 // (longest + 6), 1), len(names))
     rows = -(-sum(name.count("\n") + 1 for name in names) // columns)
     figure.set_figheight(figure.get_figheight() + 0.17 * rows)
-    figure.legend(
-        named, names, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1.4
-    )
+    figure.legend(named, names, loc="outside lower center", ncols=columns, frameon=False)

@@ -1,5 +1,6 @@
 """A report's folder."""
 
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,6 +35,7 @@ def claim(folder: Path, others: Iterable[Path | None] = ()) -> None:
     labels.load(folder)
 
 
+@functools.cache
 def versions() -> dict[str, str]:
     return {package: version(package) for package in PACKAGES}
 

@@ -1,6 +1,8 @@
 """Figures of a table of forecasts. Among many experts, only the weightiest have a colour."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,6 +16,8 @@ from olframe.report.standings import grouped
 COLOURED = len(COLOURS)
 LISTED = 20
 """How many experts have a line of their own where they are listed down the side."""
+MAPPED = 70
+"""The map of the weights names its experts if there are no more than this."""
 ORACLE_DASHES = "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2))
 STACKED_STEPS = 400
 """Stacked areas are averaged down to about this many steps, which is all that a page can show."""
@@ -39,10 +43,15 @@ class ForecastFigures:
         if not np.isfinite(self._weights(self.experts[0])).any():
             return
         yield Drawing("weights", f"the weights over time.{steps}", self._weights_over_time)
+        if len(self.experts) > COLOURED:
+            caption = f"every expert's weight over time, the weightiest at the top.{steps}"
+            yield Drawing(
+                "weight-map", caption, self._weight_map, 1 + 0.088 * min(len(self.experts), MAPPED)
+            )
         caption = f"the spread of the weights: median, quartiles and range.{means}"
         yield Drawing("weight-spread", caption, self._spread, max(0.7 + 0.17 * listed, 1.8))
         if self.losses:
-            caption = "mean loss so far. An oracle is chosen in hindsight, knowing all the rows."
+            caption = "mean loss so far, with the best experts in colour. Oracles have hindsight."
             yield Drawing("running-loss", caption, self._running_loss)
             caption = "mean loss. A sleeping expert counts as the mean of those awake."
             height = 0.7 + 0.17 * (listed + len(self.losses) - len(self.experts))
@@ -55,6 +64,29 @@ class ForecastFigures:
     def _weights_over_time(self, axes: Axes) -> None:
         self._stack(axes, "mean_weight")
         self._frame(axes, "weight")
+
+    def _weight_map(self, axes: Axes) -> None:
+        weights = np.array([self._coarse(self._weights(name)) for name in self.experts])
+        # A few early leaps would otherwise leave everything else white.
+        top = np.nanquantile(np.abs(weights), 0.998) or 1.0
+        signed = np.nanmin(weights) < -0.05 * top
+        image = axes.imshow(
+            weights,
+            cmap="RdBu" if signed else "Blues",
+            vmin=-top * signed,
+            vmax=top,
+            aspect="auto",
+            interpolation="none",
+            extent=(0.5, self.rows[-1] + 0.5, len(weights) + 0.5, 0.5),
+        )
+        bar = {"extend": "both" if signed else "max", "aspect": 40, "pad": 0.02}
+        axes.figure.colorbar(image, ax=axes, label=self.labels.drawn("weight"), **bar)
+        self._frame(axes, "expert")
+        axes.grid(False)
+        if len(weights) <= MAPPED:
+            names = _one_line(map(self.labels.drawn, self.experts))
+            axes.set_yticks(range(1, len(names) + 1), names, fontsize=6)
+            axes.set_ylabel("")
 
     def _contributions(self, axes: Axes) -> None:
         self._stack(axes, "mean_contribution")
@@ -69,7 +101,7 @@ class ForecastFigures:
         names = self._listed(self.experts)
         samples = [self._weights(name) for name in names]
         if rest := self.experts[len(names) :]:
-            samples.append(np.sum([self._weights(name) for name in rest], axis=0))
+            samples.append(np.ravel([self._weights(name) for name in rest]))
         for place, sample in enumerate(samples):
             least, low, median, high, most = np.nanquantile(sample, [0, 0.25, 0.5, 0.75, 1])
             colour = self.colours.get(self.experts[place], FAINT)
@@ -77,7 +109,7 @@ class ForecastFigures:
             axes.barh(place, high - low, 0.62, low, color=colour, zorder=2)
             axes.plot(median, place, "k|", markersize=7)
         axes.use_sticky_edges = False
-        others = [f"{len(rest)} others together"] * bool(rest)
+        others = [f"{len(rest)} others, pooled"] * bool(rest)
         self._list(axes, [*map(self.labels.drawn, names), *others], "weight")
 
     def _mean_loss(self, axes: Axes) -> None:
@@ -100,31 +132,32 @@ class ForecastFigures:
         scored = np.cumsum(self._column(("mix", MIX), "scored"))
         scored[scored == 0] = np.nan
         curves = {who: np.cumsum(self._column(who, "total_loss")) / scored for who in self.own}
-        self._lines(axes, curves)
+        best = [row.name for row in self.losses if row.role == "expert"]
+        named = self._lines(axes, curves, self.experts if len(best) <= COLOURED else best)
         self._frame(axes, "loss")
-        # The worst of many experts may leave the frame, which is kept for the contenders.
-        best = [row.name for row in self.losses if row.role == "expert"][:COLOURED]
-        kept = [curve for (role, name), curve in curves.items() if role != "expert" or name in best]
-        scale_to(axes, [curve[len(curve) // 20 :] for curve in kept])
+        scale_to(axes, [curve[len(curve) // 20 :] for curve in named])
 
     def _residuals(self, axes: Axes) -> None:
-        self._lines(axes, {who: np.cumsum(self._column(who, "total_residual")) for who in self.own})
+        curves = {who: np.cumsum(self._column(who, "total_residual")) for who in self.own}
+        scale_to(axes, self._lines(axes, curves, self.experts), logarithmic=False)
         self._frame(axes, "cumulative residual")
 
-    def _lines(self, axes: Axes, curves: dict[tuple[str, str], Array]) -> None:
-        axes.plot(self.rows, curves["mix", MIX], "k", label=self.labels.drawn(MIX), zorder=5)
+    def _lines(
+        self, axes: Axes, curves: dict[tuple[str, str], Array], experts: Sequence[str]
+    ) -> list[Array]:
+        """Draw every curve, and return those that are named, which the frame should hold."""
+        styles: dict[tuple[str, str], dict[str, Any]] = {("mix", MIX): {"c": "k", "zorder": 5}}
         oracles = [who for who in curves if who[0] == "oracle" and np.isfinite(curves[who]).any()]
-        for place, who in enumerate(oracles):
-            dashes, label = ORACLE_DASHES[place % len(ORACLE_DASHES)], self.labels.drawn(who[1])
-            axes.plot(
-                self.rows, curves[who], color="#333333", ls=dashes, lw=0.9, label=label, zorder=4
-            )
-        for name, colour in self.colours.items():
-            label = self.labels.drawn(name)
-            axes.plot(self.rows, curves["expert", name], color=colour, lw=1, label=label, zorder=3)
-        if rest := [curves["expert", name] for name in self.experts[COLOURED:]]:
+        for who, dashes in zip(oracles, itertools.cycle(ORACLE_DASHES)):
+            styles[who] = {"c": "#333333", "ls": dashes, "lw": 0.9, "zorder": 4}
+        for name, colour in zip(experts, COLOURS, strict=False):
+            styles["expert", name] = {"c": colour, "lw": 1, "zorder": 3}
+        for who, style in styles.items():
+            axes.plot(self.rows, curves[who], label=self.labels.drawn(who[1]), **style)
+        if rest := [curves["expert", name] for name in experts[COLOURED:]]:
             lines = axes.plot(self.rows, np.transpose(rest), color=FAINT, linewidth=0.4)
             lines[0].set_label(f"{len(rest)} others")
+        return [curves[who] for who in styles]
 
     def _stack(self, axes: Axes, field: str) -> None:
         """Positive parts pile up from 0, and negative ones down."""
@@ -177,8 +210,7 @@ class ForecastFigures:
             axes.set_xlabel(self.labels.drawn("row"))
 
     def _list(self, axes: Axes, names: Sequence[str], quantity: str) -> None:
-        lines = [name.splitlines() or [""] for name in names]
-        axes.set_yticks(range(len(names)), [first + "…" * bool(more) for first, *more in lines])
+        axes.set_yticks(range(len(names)), _one_line(names))
         axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=self.labels.drawn(quantity, axis=True))
 
     def _listed(self, experts: Sequence[str]) -> Sequence[str]:
@@ -189,3 +221,7 @@ class ForecastFigures:
 
     def _column(self, who: tuple[str, str], field: str) -> Array:
         return np.array([getattr(stretch, field) for stretch in self.own[who]])
+
+
+def _one_line(names: Iterable[str]) -> list[str]:
+    return [first + "…" * bool(more) for first, *more in (name.split("\n") for name in names)]

@@ -17,7 +17,16 @@ from olframe.report.standings import Standing, grouped, leaderboards
 
 MOST_SECTIONS = 12
 """Further environments and series have their numbers in the report, and no figures."""
-AXES = "round", "row", "coefficient", "weight", "contribution", "cumulative residual", "loss"
+AXES = (
+    "round",
+    "row",
+    "coefficient",
+    "weight",
+    "expert",
+    "contribution",
+    "cumulative residual",
+    "loss",
+)
 METHOD = (
     "Means over seeds, ± half the 95% interval (Student's t). “Less the leader's” is paired: both "
     "learners saw the same rounds on each seed. Of a grid, only the point that was best on other "

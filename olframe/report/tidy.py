@@ -98,14 +98,14 @@ _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_
 
 
 def record_rows(record: Record) -> Iterator[Any]:
-    key: Any = record.env, record.learner, record.seed
+    key = record.env, record.learner, record.seed
     yield RunRow(*(getattr(record, name) for name in RunRow._fields))
     yield from (FinalRow(*key, *item) for item in record.final.items())
     for series, curve in record.curves.items():
         if series != "round":
             points = zip(record.curves["round"].tolist(), curve.tolist(), strict=True)
             yield from (CurveRow(*key, series, *point) for point in points)
-    yield from (PathRow(*key, *point) for point in record.paths)
+    yield from (PathRow._make(key + point) for point in record.paths)
     for left_out, remarks in enumerate([record.remarks, record.absent]):
         yield from (RemarkRow(*key, meter, bool(left_out), why) for meter, why in remarks.items())
 

@@ -1,0 +1,1 @@
+"""`compare`: learners × environments × seeds, on all cores or on a cluster."""

@@ -1,0 +1,120 @@
+"""From what users write to the plugins of a sweep.
+
+An entry is a spec, in which a key may repeat to make a grid; a plugin; or a mapping, as in a TOML
+file, of `spec`, perhaps `label` and `grid`, and parameters that a spec cannot say.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from olframe.errors import InputError
+from olframe.registry import Kind
+from olframe.report.labels import read_toml
+from olframe.specs import build, describe, find_class, parse, resolve, show
+
+MOST_POINTS = 10_000
+FILE_KEYS = "learners", "envs", "meters", "rounds", "seeds", "tuning_seeds", "rank"
+
+
+class Point(NamedTuple):
+    name: str
+    plugin: Any
+
+
+def read_file(path: Path) -> dict[str, Any]:
+    """A TOML file's arguments for `compare`."""
+    settings = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
+    for key in sorted(settings.keys() - FILE_KEYS):
+        raise InputError(f"{path} has the unknown key {key!r}. It may have {', '.join(FILE_KEYS)}")
+    return settings
+
+
+def listed(entries: Any) -> list[Any]:
+    """Several entries, where one may stand alone."""
+    several = isinstance(entries, Iterable) and not isinstance(entries, str | Mapping)
+    return list(entries) if several else [entries]
+
+
+def expand(kind: Kind, entries: Any) -> dict[str, list[Point]]:
+    """Each entry's name and points. A name that is already taken gets a number."""
+    grids: dict[str, list[Point]] = {}
+    names: set[str] = set()
+    for entry in listed(entries):
+        title, points = _grid(kind, entry)
+        points = [Point(_new_name(name, names), plugin) for name, plugin in points]
+        grids[points[0].name if len(points) == 1 else _new_name(title, names)] = points
+    if not grids:
+        raise InputError(f"there are no {kind} to compare")
+    return grids
+
+
+def _new_name(name: str, taken: set[str]) -> str:
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    taken.add(name := next(it for it in itertools.chain([name], numbered) if it not in taken))
+    return name
+
+
+def _grid(kind: Kind, entry: Any) -> tuple[str, list[Point]]:
+    if not isinstance(entry, str | Mapping):
+        return describe(plugin := resolve(kind, entry)), [Point(describe(plugin), plugin)]
+    entry = {"spec": entry} if isinstance(entry, str) else dict(entry)
+    spec, label = entry.pop("spec", None), entry.pop("label", None)
+    if not isinstance(spec, str):
+        raise InputError(f'each of the {kind} needs a spec, such as spec = "ogd"')
+    name, choices = _choices(spec, entry)
+    if (size := math.prod(map(len, choices.values()))) > MOST_POINTS:
+        raise InputError(f"{name} has a grid of {size:,} points, and the limit is {MOST_POINTS:,}")
+
+    def written(settings: Iterable[tuple[str, Any]]) -> str:
+        told = [f"{k}={_shown(it)}" for k, it in settings if label is None or len(choices[k]) > 1]
+        return str(name if label is None else label) + ":" * bool(told) + ",".join(told)
+
+    cls, points = find_class(kind, name), []
+    for values in itertools.product(*choices.values()):
+        settings = dict(zip(choices, values, strict=True))
+        plugin = build(cls, {key: _members(kind, value) for key, value in settings.items()})
+        points.append(Point(written(settings.items()), plugin))
+    everything = ((key, value) for key, values in choices.items() for value in values)
+    return written(everything) if label is None else str(label), points
+
+
+def _choices(spec: str, table: dict[str, Any]) -> tuple[str, dict[str, list[Any]]]:
+    """The plugin's name, and the values of each parameter."""
+    name, settings = parse(spec)
+    choices: dict[str, list[Any]] = {}
+    for key, value in settings:
+        choices.setdefault(key, []).append(value)
+    for key, values in _table_choices(name, table):
+        if (key := key.replace("-", "_")) in choices:
+            raise InputError(f"{name} is given {key} in two places")
+        choices[key] = values
+    return name, choices
+
+
+def _table_choices(name: str, table: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    grid = table.pop("grid", {})
+    if not (isinstance(grid, Mapping) and all(map(listed, grid.values()))):
+        raise InputError(f"the grid of {name} should read like grid = {{ step = [0.1, 1] }}")
+    yield from ((key, [value]) for key, value in table.items())
+    yield from ((key, listed(values)) for key, values in grid.items())
+
+
+def _members(kind: Kind, value: Any) -> Any:
+    """A parameter's value, with a plugin for each mapping in it that has a `spec`."""
+    if isinstance(value, list):
+        return [_members(kind, part) for part in value]
+    if not (isinstance(value, Mapping) and "spec" in value):
+        return value
+    title, points = _grid(kind, value)
+    if len(points) > 1 or "label" in value:
+        raise InputError(f"the member {title} can have neither a grid nor a label")
+    return points[0].plugin
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return str(value.get("spec", "<table>"))
+    return value if isinstance(value, str) else show(value)
