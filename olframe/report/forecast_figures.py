@@ -79,7 +79,7 @@ class ForecastFigures:
             interpolation="none",
             extent=(0.5, self.rows[-1] + 0.5, len(weights) + 0.5, 0.5),
         )
-        bar = {"extend": "both" if signed else "max", "aspect": 40, "pad": 0.02}
+        bar: Any = {"extend": "both" if signed else "max", "aspect": 40, "pad": 0.02}
         axes.figure.colorbar(image, ax=axes, label=self.labels.drawn("weight"), **bar)
         self._frame(axes, "expert")
         axes.grid(False)
