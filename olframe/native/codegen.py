@@ -1,12 +1,12 @@
 """Everything that touches numba: its extension API, its private options and its cache."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -28,7 +28,9 @@ from numba.extending import (
 from olframe.announcements import announce
 from olframe.native.layout import Kind
 from olframe.native.marks import MARKED, Kernel
+from olframe.native.mistakes import Failure, explain
 from olframe.native.routine import invoke
+from olframe.native.sources import digests
 
 # Reference counting slows composites ninefold, and Python's error model stops vectorisation.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
@@ -71,9 +73,32 @@ def from_python(handle: Any) -> Callable[..., Any]:
     reorder = any(mark.reorder for mark in MARKED if isinstance(mark, Kernel) and mark[0] is handle)
     fastmath = REORDERED["fastmath"] if reorder else False
     entry = _copy(source, source.__globals__, source, "", {source.__module__})
-    return _compile(functools.partial(numba.njit, fastmath=fastmath, nogil=True), entry)
+    dispatcher = _compile(functools.partial(numba.njit, fastmath=fastmath, nogil=True), entry)
+    dispatcher.compile = _short_errors()(dispatcher.compile)  # It compiles when it is called.
+    return dispatcher
 
 
+@contextlib.contextmanager
+def _short_errors() -> Iterator[None]:
+    with event.install_recorder("numba:compile") as recorder:
+        try:
+            yield
+        except Exception:
+            marked = {mark.source.__code__ for mark in MARKED if isinstance(mark, Kernel)}
+            marked |= {getattr(cls, name).__code__ for cls, name in _methods}
+            ends = (ended for _, ended in recorder.buffer if ended.is_end)
+            failures = [
+                Failure(code, ended._exc_details[1])
+                for ended in ends
+                if (code := ended.data["dispatcher"].py_func.__code__) in marked
+                and ended._exc_details[1]
+            ]
+            if not failures:
+                raise
+            raise explain(failures) from None
+
+
+@_short_errors()
 def _compile(compiler: Callable[..., Any], entry: FunctionType) -> Any:
     _declare_marks()
     try:
@@ -97,37 +122,12 @@ def _copy(code: Any, names: dict, target: Any, signature: str, modules: set[str]
     numba alone would notice no change outside the entry point's own file.
     """
     packages = {module.partition(".")[0] for module in modules} | {"olframe"}
-    sources = [_digest(package) for package in sorted(_with_imports(packages))]
+    sources = digests(packages)
     key = repr((target.__module__, target.__qualname__, signature, sources))
     copy = FunctionType(code.__code__, names, argdefs=code.__defaults__)
     copy.__qualname__ = f"{target.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:20]}"
     copy.__dict__["cacheable"] = None not in sources
     return copy
-
-
-def _with_imports(packages: set[str]) -> set[str]:
-    """The packages with compiled code among `packages` and those that they import from."""
-    marked = {(mark.source if isinstance(mark, Kernel) else mark).__module__ for mark in MARKED}
-    candidates = {module.partition(".")[0] for module in marked}
-    found, waiting = set(), packages & candidates
-    while waiting:
-        found.add(package := waiting.pop())
-        for module in marked:
-            if module.partition(".")[0] == package and module in sys.modules:
-                for value in list(vars(sys.modules[module]).values()):
-                    origin = getattr(inspect.getmodule(value), "__name__", "")
-                    waiting |= ({origin.partition(".")[0]} & candidates) - found
-    return found
-
-
-@functools.cache
-def _digest(package: str) -> str | None:
-    """A digest of a package's source; None where there is no file, as in a notebook."""
-    path = Path(getattr(sys.modules.get(package), "__file__", None) or "")
-    if not path.is_file():
-        return None
-    files = sorted(path.parent.rglob("*.py")) if path.name == "__init__.py" else [path]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 _declared = 0

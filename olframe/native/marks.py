@@ -1,6 +1,7 @@
 """Marks on code that is to be compiled. Marking is free: numba is imported on first use."""
 
 import functools
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, overload
 
@@ -17,6 +18,13 @@ class Kernel(NamedTuple):
 
 
 MARKED: list[type | Kernel] = []
+LOADED: dict[str, float] = {}
+"""When each package made its first mark."""
+
+
+def _mark(mark: type | Kernel, module: str) -> None:
+    MARKED.append(mark)
+    LOADED.setdefault(module.partition(".")[0], time.time())
 
 
 def compiled(cls: Class) -> Class:
@@ -26,7 +34,7 @@ def compiled(cls: Class) -> Class:
     """
     # numba tells classes apart by name alone, and would run one plugin's code for another's.
     cls.__name__ = f"{cls.__module__}.{cls.__qualname__}"
-    MARKED.append(cls)
+    _mark(cls, cls.__module__)
     return cls
 
 
@@ -57,7 +65,7 @@ def kernel(source: Any = None, /, *, reorder: bool = False) -> Any:
         return target(*arguments)
 
     target = choose
-    MARKED.append(Kernel(handle, source, reorder))
+    _mark(Kernel(handle, source, reorder), source.__module__)
     return handle
 
 
