@@ -1,5 +1,6 @@
 """The options that `aggregate`, `learn` and `predict` share, and how a job is run and shown."""
 
+import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -57,10 +58,23 @@ class TableOptions:
     """Print one JSON object instead of the summary."""
 
 
+def keep_pandas_unloaded() -> None:
+    """Arrow looks for pandas once, and imports it if it can, which takes a third of a short run."""
+    if "pandas" not in sys.modules:
+        import pyarrow
+
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            pyarrow.array([None], from_pandas=True)
+        finally:
+            del sys.modules["pandas"]
+
+
 def run_and_show(
     options: TableOptions, reading: ReadingOptions, files: dict[str, Any], **settings: Any
 ) -> None:
     """`files` and `settings` are the command's own parts of the request and of the settings."""
+    keep_pandas_unloaded()
     from olframe.cli.report import announce
     from olframe.display import watching
     from olframe.display.outcome import print_outcome

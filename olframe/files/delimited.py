@@ -45,7 +45,8 @@ class DelimitedTable(Table):
         top = self._page(self._parse(first, ()), layout.header_row)
         top = attrs.evolve(top, rows=top.rows[:SAMPLE_ROWS], cells=top.cells[:SAMPLE_ROWS])
         # In a comma-separated file only a quoted cell can hold a comma.
-        if not decimal and (b'"' if layout.delimiter == "," else b",") in first:
+        commas = (b'"' if layout.delimiter == "," else b",") in first
+        if not decimal and (commas or layout.delimiter == ";"):
             self.decimal = _decimal_mark(top)
         self.sample = attrs.evolve(top, decimal=self.decimal)
 
@@ -190,13 +191,18 @@ def _unreadable(chunk: bytes, error: pa.ArrowInvalid) -> tuple[int, str]:
 
 
 def _decimal_mark(top: Page) -> str:
-    mark = decimal_mark(pa.concat_arrays(top.cells.columns))
-    if mark:
+    if mark := decimal_mark(pa.concat_arrays(top.cells.columns)):
         return mark
     for column in top.cells.schema.names:
-        doubtful = pc.match_substring_regex(top.text(column), r"^[+-]?\d+,\d+$")
+        text = top.text(column)
+        # 1.234 is taken at its word, unless it stands among whole numbers such as 987.
+        marks = ",." if pc.match_substring_regex(text, r"^-?\d{3}$").true_count else ","
+        doubtful = pc.match_substring_regex(text, rf"^[+-]?\d+[{marks}]\d+$")
         if (position := pc.index(doubtful, True).as_py()) >= 0:
-            value = top.text(column)[position].as_py()
-            problem = f"the comma in {value} may mark decimals (give --decimal ,) "
-            raise top.refusal(position, column, f"{problem}or thousands (give --decimal .)")
+            value = text[position].as_py()
+            mark, other = ",." if "," in value else ".,"
+            problem = f"{value} may have a decimal mark (give --decimal {mark}) "
+            raise top.refusal(
+                position, column, f"{problem}or be thousands (give --decimal {other})"
+            )
     return "."

@@ -40,8 +40,16 @@ def column_kinds(table: Table, columns: Sequence[str]) -> dict[str, Kind]:
         elif 2 * dates[place] > filled[place] or folded(name) in {"date", "datetime"}:
             kinds[name] = "dates"
         else:
-            kinds[name] = "numbers" if 2 * numbers[place] >= filled[place] else "text"
+            mostly = 2 * numbers[place] >= filled[place]
+            kinds[name] = "numbers" if mostly or _numbers_and_fillers(table, name) else "text"
     return kinds
+
+
+def _numbers_and_fillers(table: Table, name: str) -> bool:
+    """Whether it is numbers with some mark, such as a dash, in most rows for a missing one."""
+    distinct = plain_digits(table.sample.text(name).unique()).drop_null()
+    numeric = pc.match_substring_regex(distinct, rf"{NUMBER_LIKE}|^\p{{Pd}}+$|^\.$").true_count
+    return bool(numeric > len(distinct) / 2)
 
 
 def _is_index(table: Table, name: str) -> bool:

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = ["", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?"]
+MISSING = ["", *"NA N/A n/a na #N/A <NA> NaN nan NAN NULL null None ?".split()]  # noqa: SIM905
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 # Wider than what is read: a column of "12%" or "$1,200" must be refused, not taken for categories.
 NUMBER_LIKE = (
@@ -45,7 +45,7 @@ def standard_form(cells: pa.Array, decimal: str) -> pa.Array:
 
 
 def decimal_mark(cells: pa.Array) -> str | None:
-    """The decimal mark that these cells use, or None if `1,234` could be either number."""
+    """The decimal mark that these cells use, or None if either would do, as for `1,234`."""
     cells = plain_digits(cells)
 
     def only_with(mark: str, other: str) -> bool:
@@ -58,4 +58,4 @@ def decimal_mark(cells: pa.Array) -> str | None:
         return "."
     if only_with(",", "."):
         return ","
-    return None if pc.any(pc.match_substring_regex(cells, r"^[+-]?\d+,\d+$")).as_py() else "."
+    return None

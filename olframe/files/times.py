@@ -11,9 +11,12 @@ import pyarrow.compute as pc
 from olframe.files.numbers import NUMBER, standard_form
 from olframe.files.table import Page, quoted
 
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    "|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
 DATE_LIKE = (
-    r"(?i)^([a-z]{3,9},? )?("
+    r"(?i)^((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?("
     r"(19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})"
     rf"|(\d\d?(st|nd|rd|th)?[-. ]*)?{_MONTH}[-. ]+(\d\d?(st|nd|rd|th)?,? )?\d{{2,4}}"
     r"|(19|20)\d\d([-/](0[1-9]|1[0-2])|[- ]?(q[1-4]|w\d\d))|\d\d?:\d\d(:\d\d)?"

@@ -70,6 +70,7 @@ class Reader:
         self.file, self.settings, self.vocabulary = file, settings, vocabulary
         self.loss, self.predicting = settings.losses()[0], predicting
         self._last_times: dict[str, tuple[float, int]] = {}
+        self._has_word_labels = False
         features = vocabulary.features
         if isinstance(file, LibsvmFile):
             self._refuse_table_options()
@@ -81,6 +82,8 @@ class Reader:
             )
         self.roles = assign_roles(file, settings, features, predicting)
         features.add_columns(self.roles.numbers, self.roles.categories)
+        if target := self.roles.target:
+            self._has_word_labels = column_kinds(file, [target])[target] == "text"
         self._awake = None if awake is None else AwakeLevels(awake, self.roles, features)
 
     def __iter__(self) -> Iterator[Rows]:
@@ -99,10 +102,9 @@ class Reader:
         numbers = [name for name in (*roles.numbers, roles.sample_weight) if name]
         texts = [name for name in (*roles.categories, *roles.carried, roles.block) if name]
         if roles.target:
-            words = column_kinds(self.file, [roles.target])[roles.target] == "text"
-            (texts if words else numbers).append(roles.target)
+            (texts if self._has_word_labels else numbers).append(roles.target)
         option = "--ignore" if self.settings.experts else "--categorical or --ignore"
-        advice = f" (if the column is not one of numbers, give {option})"
+        advice = f" (leave a missing value empty; for a column of text, give {option})"
         for page in self.file.pages(numbers, texts):
             self._refuse_totals(page)
             x = features.from_columns(page, roles.numbers, roles.categories, advice)
@@ -129,7 +131,8 @@ class Reader:
             return np.full(len(page), np.nan)
         if self.loss.binary:
             return self.vocabulary.classes.signs(page, target)
-        labels = page.numbers([target], " (for two classes, give --loss logistic)")[:, 0]
+        advice = " (for two classes, give --loss logistic)" * self._has_word_labels
+        labels = page.numbers([target], advice)[:, 0]
         # The engine checks a label when it scores it, and one that comes a day late it only learns.
         with np.errstate(all="ignore"):
             fit = (np.abs(labels) <= LIMIT) & np.isfinite(self.loss.value(0.5 + 0 * labels, labels))

@@ -53,8 +53,10 @@ def run_job(request: Request, given: Mapping[str, Any], watchers: Sequence[Any] 
         due = time.monotonic() + SAVE_SECONDS
         for rows in reader:
             forecasts = dispatcher.play(rows)
-            for taker in filter(None, (files, outcome, figures)):
-                taker.add(rows, forecasts)
+            files.add(rows, forecasts)
+            outcome.add(rows, forecasts)
+            if figures:
+                figures.add(rows, forecasts)
             # Half-way through relearning, a ledger lacks forecasts that were issued.
             if request.state and not update.relearn:
                 due = _save_if_due(job, request.state, due)

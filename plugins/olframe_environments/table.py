@@ -1,6 +1,6 @@
 """A user's own data."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -47,7 +47,7 @@ class Table(olframe.Environment):
             raise olframe.InputError("experts take no radius, intercept, categorical or hash_bits")
 
     def open(self, seed: int) -> olframe.World:
-        options = attrs.asdict(self) | {
+        options: dict[str, Any] = attrs.asdict(self) | {
             "ignore": _columns(self.ignore),
             "categorical": _columns(self.categorical),
             "decimal": {"point": ".", "comma": ",", None: None}[self.decimal],

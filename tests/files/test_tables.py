@@ -94,7 +94,8 @@ def test_standard_input(saved, monkeypatch, form):
         ("y,a\n1,2\n3,inf\n", "row 3, column 'a': the number is infinite"),
         ("y,a\n1,2\n3,1e999\n", "row 3, column 'a': the number is infinite"),
         ("y,a\n1,2\n3,4\n5\n6,7\n", "row 4: 1 cells where the header has 2"),
-        ("y;a\n1,234;2\n", "row 2, column 'y': the comma in 1,234 may mark decimals"),
+        ("y;a\n1,234;2\n", "row 2, column 'y': 1,234 may have a decimal mark"),
+        ("y;a\n987;2\n1.234;2\n", "row 3, column 'y': 1.234 may have a decimal mark"),
         ("y;a\n1.5;2,5\n", "row 2, column 'a': '2,5' is no number with the decimal mark"),
         ("y,a,a\n1,2,3\n", "2 columns named 'a'"),
         ("y,aa\n1,2\n", "no column 'a' .* Did you mean 'aa'"),
@@ -181,3 +182,9 @@ def test_kinds_of_column(saved):
     with open_data(saved(f"{text}1,2,01.02.2024,Sion,3%,FALSE,NA,x\n")) as table:
         kinds = list(column_kinds(table, table.columns).values())
     assert kinds == ["index", "numbers", "dates", "text", "numbers", "numbers", "empty", "numbers"]
+
+
+def test_a_filler_does_not_make_text_of_numbers_nor_a_word_a_date(saved):
+    rows = ["-,market 12"] * 9 + ["1.5,decile 10"]
+    with open_data(saved("\n".join(["a,b", *rows]))) as table:
+        assert column_kinds(table, table.columns) == {"a": "numbers", "b": "text"}
