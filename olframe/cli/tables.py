@@ -63,11 +63,17 @@ def keep_pandas_unloaded() -> None:
     if "pandas" not in sys.modules:
         import pyarrow
 
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+        sys.meta_path.insert(0, finder := _NoPandas())
         try:
             pyarrow.array([None], from_pandas=True)
         finally:
-            del sys.modules["pandas"]
+            sys.meta_path.remove(finder)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
 
 
 def run_and_show(
