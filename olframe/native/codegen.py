@@ -1,4 +1,4 @@
-"""Everything that touches numba: its extension API, its private options and its cache."""
+"""What touches numba: its extension API, its private options and its cache."""
 
 import contextlib
 import functools
@@ -26,6 +26,7 @@ from numba.extending import (
 )
 
 from olframe.announcements import announce
+from olframe.native.inlining import Inlining
 from olframe.native.layout import Kind
 from olframe.native.marks import MARKED, Kernel
 from olframe.native.mistakes import Failure, explain
@@ -34,7 +35,7 @@ from olframe.native.sources import digests
 
 # Reference counting slows composites ninefold, and Python's error model stops vectorisation.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
-INLINED = OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
+INLINED = OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": Inlining}
 REORDERED = INLINED | {"fastmath": {"reassoc", "contract", "nsz"}}
 WORD, DOUBLE = ir.IntType(64), ir.DoubleType()
 ROUTINE = types.float64(types.int64, types.int64, types.float64, types.float64)
