@@ -52,7 +52,7 @@ class Blend(NamedTuple):
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, lanes = self.seen, len(self.scratch)
         self.judge_clipping(row, feedback)
-        label = self.labels.admit(feedback.label - feedback.offset)
+        label = self.labels.admit(feedback.label - feedback.offset, feedback.prediction)
         forecast = feedback.prediction
         issued = olframe.dot(self.master.rule.weights, feedback.issued)
         tamed = _relabelled(feedback, label)

@@ -24,11 +24,11 @@ class Labels(NamedTuple):
         margin = 0.0 if tight else seen.high - seen.low
         return seen.low - margin, seen.high + margin
 
-    def admit(self, label: float) -> float:
+    def admit(self, label: float, forecast: float) -> float:
         """Take in a label, and return it as it should be learned.
 
-        A lone label more than max(8, √t) deviations out is pulled in to there, so it moves a mean
-        by no more than its standard error. A second in a row marks a real change, and stands.
+        A lone label more than max(6, √t/2) usual errors from its forecast is pulled in to there, so
+        it moves a mean by half a standard error. A second in a row marks a real change, and stands.
         """
         seen = self.seen
         seen.rounds += 1
@@ -37,15 +37,14 @@ class Labels(NamedTuple):
             seen.surest = 3 + math.log(seen.rounds)
         if not self.measured:
             return label
-        deviation, reach = label - seen.mean, math.sqrt(max(64, seen.rounds) * seen.variance)
-        wild = seen.rounds > 8 and abs(deviation) > reach > 0
+        error, reach = label - forecast, math.sqrt(max(36, seen.rounds / 4) * seen.squared_error)
+        wild = seen.rounds > 8 and abs(error) > reach > 0
         if wild and not seen.wild:
-            deviation = math.copysign(reach, deviation)
-            label = seen.mean + deviation
+            error = math.copysign(reach, error)
+            label = forecast + error
         seen.wild = wild
-        share = 1 / seen.rounds
-        seen.mean += share * deviation
-        seen.variance = (1 - share) * (seen.variance + share * deviation**2)
+        # The first error is the label itself, which says nothing of the errors to come.
+        seen.squared_error += (error**2 - seen.squared_error) / max(seen.rounds - 1, 1.0)
         seen.low, seen.high = min(seen.low, label), max(seen.high, label)
         return label
 
@@ -54,7 +53,7 @@ def labels(game: olframe.Game) -> Labels:
     # With no intercept the first forecasts are near 0, wherever the labels lie.
     edge = math.inf if game.intercept or game.experts else 0.0
     seen = olframe.scalars(
-        rounds=0.0, mean=0.0, variance=0.0, low=edge, high=-edge, surest=3.0, wild=False
+        rounds=0.0, squared_error=0.0, low=edge, high=-edge, surest=3.0, wild=False
     )
     binary = game.loss.binary and not game.experts
     return Labels(kind_of(game.loss) <= DISTANCE, binary, seen)

@@ -145,7 +145,7 @@ class Descents(NamedTuple):
         return False
 
     def shrink(self, entries: Entries) -> None:
-        """Scale down coefficients whose feature has jumped, and keep the prediction at its centre."""
+        """Scale down coefficients whose feature has jumped, about its centre."""
         table, settling, tracking = self.table, self.settling.own, self.tracking.own
         for k in range(len(entries.columns)):
             j, lost = entries.columns[k], (1 - entries.shrinks[k]) * entries.centres[k]

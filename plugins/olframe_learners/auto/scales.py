@@ -28,7 +28,7 @@ def aligned_zeros(*shape: int) -> Array:
 
 
 def workspace(fields: int, dim: int) -> Array:
-    """Room for some numbers for each entry of a row. The padding keeps them in different cache sets."""
+    """Room for some numbers for each entry of a row, padded to lie in different cache sets."""
     return np.zeros((fields, dim + 72))
 
 
@@ -74,7 +74,7 @@ class Scales(NamedTuple):
                 self.scratch[VALUE, k] = self.table[row.column(k), NONZERO]
 
     def read(self, row: olframe.Row) -> Entries:
-        """Take in a row. Its statistics are copied side by side, where the arithmetic vectorises."""
+        """Take in a row. Its statistics are copied side by side, where arithmetic vectorises."""
         seen, table, work, columns = self.seen, self.table, self.scratch, self.scratch_columns
         found, new = np.uint64(0), 0
         for k in range(self.first, len(row.values)):
@@ -85,7 +85,7 @@ class Scales(NamedTuple):
                     work[field, found] = table[j, field]
                 new += table[j, NONZERO] == 0
                 found += np.uint64(1)
-        count = np.int64(found)
+        count = int(np.int64(found))
         _measure(work, count, seen.rounds + 1, self.first > 0)
         for k in range(count):
             j = columns[k]

@@ -18,7 +18,7 @@ from olframe_learners.auto.scales import Entries, ScaledLearner, Scales
 # Where each member's lanes begin.
 SPARSE, DESCENTS, FILTERS = 0, 1, 3
 DECISIVE = 4.0
-"""The lead, in nats, that takes all the weight."""
+"""The change in the lead, in nats, that moves all the weight."""
 
 
 @attrs.frozen
@@ -38,7 +38,7 @@ class OnFeatures(ScaledLearner):
 
     def initial_state(self, game: olframe.Game) -> "Parsimony":
         seen = olframe.scalars(
-            rounds=0.0, loss=0.0, lead=0.0, slack=0.0, largest_nat=0.0, share=0.5
+            rounds=0.0, loss=0.0, lead=0.0, slack=0.0, largest_nat=0.0, share=1 / DECISIVE
         )
         return Parsimony(super().initial_state(game), seen)
 
@@ -110,9 +110,9 @@ class Parsimony(NamedTuple):
         tax = 0.05 * nat / math.sqrt(seen.rounds)
         seen.lead *= 1 - 1 / seen.rounds
         seen.lead += feedback.loss_at(issued[2 + SPARSE]) - blended - tax
-        seen.lead = max(seen.lead, -2 * DECISIVE * nat)
+        seen.lead = max(seen.lead, -DECISIVE * nat)
         seen.slack += tax + blended - played
-        seen.share = min(max(0.5 + seen.lead / (2 * DECISIVE * nat), 0.0), 1.0)
+        seen.share = min(max((1 + seen.lead / nat) / DECISIVE, 0.0), 1.0)
         seen.largest_nat = max(seen.largest_nat, nat)
         if seen.slack < -2 * DECISIVE * seen.largest_nat:
             seen.share = 1.0

@@ -1,0 +1,242 @@
+"""Print how the loss of auto compares with that of its rivals."""
+
+import argparse
+import itertools
+import sys
+from pathlib import Path
+
+import auto_data
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+from scipy.stats import gmean
+
+import olframe
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+SPARSE = [
+    "dim=200,sparsity=2",
+    "dim=500,sparsity=5",
+    "dim=5000,sparsity=10",
+    "dim=1000,sparsity=30",
+    "dim=500,sparsity=5,noise=0.5",
+    "dim=200,sparsity=10,correlation=0.9",
+    "dim=1000,sparsity=5,correlation=0.5",
+    "dim=500,sparsity=20,correlation=0.5",
+    "dim=200,sparsity=2,loss=logistic",
+    "dim=1000,sparsity=5,norm=5,loss=logistic",
+    "dim=500,sparsity=5,norm=3,correlation=0.5,loss=logistic",
+    "dim=200,sparsity=15,norm=10,correlation=0.7,loss=logistic",
+]
+DENSE = [
+    "dim=20,sparsity=20",
+    "dim=200,sparsity=200",
+    "dim=500,sparsity=500,norm=10",
+    "dim=200,sparsity=200,norm=5,correlation=0.8",
+    "dim=100,sparsity=100,norm=10,loss=logistic",
+]
+DRIFTING = [
+    "dim=20,sparsity=20,drift=0.001",
+    "dim=200,sparsity=5,drift=0.001",
+    "dim=200,sparsity=5,drift=0.0001",
+    "dim=200,sparsity=200,norm=10,drift=0.0002",
+    "dim=100,sparsity=10,norm=8,drift=0.0005,loss=logistic",
+]
+
+
+def rivals(dim, curvature, slope):
+    """Twenty settings each, placed by the risk's curvature and the size of the first slopes."""
+    thresholds = slope * np.array([0, 0.7, 1.2, 1.8, 2.6])
+    for step in np.geomspace(0.003, 0.6, 8) / curvature:
+        yield f"ogd:schedule=sqrt,step={step}"
+        yield f"ogd:schedule=constant,step={step / 20}"
+    for step, offset in itertools.product((1, 2), (1, 4)):
+        yield f"ogd:schedule=inverse,step={step / curvature},offset={offset * dim}"
+    for step in np.geomspace(0.001, 1, 20):
+        yield f"adagrad:step={step}"
+    for alpha, l1 in itertools.product(np.geomspace(0.01, 1, 5), (0, 10, 30, 100)):
+        yield f"ftrl-proximal:alpha={alpha},l1={l1 * slope}"
+    for gamma, threshold in itertools.product(curvature * np.geomspace(2, 54, 4), thresholds):
+        yield f"rda:gamma={gamma},rho={threshold / gamma}"
+    for eta, wait, l1 in itertools.product((0.25, 0.6), (30, 200), thresholds):
+        yield f"ssr:eta={eta * curvature},epsilon={eta * curvature * wait},l1={l1}"
+
+
+def drawn(env, rounds, seed):
+    world, x, y = olframe.resolve("environments", env).open(seed), [], []
+    for batch in world.batches:
+        x.append(batch.x), y.append(batch.y)
+        if sum(map(len, y)) >= rounds:
+            return world, np.concatenate(x)[:rounds], np.concatenate(y)[:rounds]
+    raise AssertionError("the environment is endless")
+
+
+def excess_risk(learner, env, rounds, seed):
+    run = olframe.play(learner, env, rounds=rounds, seed=seed, meters=["excess-risk"])
+    return run.final["excess_risk"]
+
+
+def against_tuned(setting, rounds, seeds):
+    """auto's excess risk over that of each seed's best rival, which is picked by its loss."""
+    env, own, theirs = f"sparse-iid:{setting},domain=everywhere", 0.0, 0.0
+    for seed in range(seeds):
+        world, x, y = drawn(env, rounds, seed)
+        loss, losses = world.game.loss, {}
+        slope = np.sqrt(np.mean(loss.slope(0.0, y) ** 2))
+        for rival in rivals(x.shape[1], loss.curvature(0.0, 1.0), slope):
+            try:
+                losses[rival] = olframe.learn(x, y, rival, loss, intercept=False).final["loss"]
+            except olframe.InputError:  # It diverged.
+                continue
+        best = min(losses, key=losses.get)
+        own += excess_risk("auto", env, rounds, seed) / seeds
+        theirs += excess_risk(best, env, rounds, seed) / seeds
+    return note(f"{setting}: {own:.1f} / {theirs:.1f} ({best.partition(':')[0]})", own / theirs)
+
+
+def recovered(setting, rounds, seed):
+    world, x, y = drawn(f"sparse-iid:{setting}", rounds, seed)
+    coefficients = olframe.learn(x, y, intercept=False).model.coefficients
+    return np.array_equal(np.asarray(coefficients) != 0, world.truth != 0)
+
+
+def simulated(quick):
+    rounds, seeds = (2**12, 1) if quick else (2**15, 1)
+    settings = [setting for setting in SPARSE if not (quick and "5000" in setting)]
+    ratios = [against_tuned(setting, rounds, seeds) for setting in settings]
+    squares = [setting for setting in settings if "logistic" not in setting]
+    yield "sparse truth / best tuned rival", summary(ratios), "≤ 0.5"
+    yield "  square loss", summary(ratios[: len(squares)]), ""
+    yield "  logistic loss", summary(ratios[len(squares) :]), ""
+    runs = itertools.product(squares, range(2 if quick else 10))
+    found = [recovered(setting, min(rounds, 2**13), seed) for setting, seed in runs]
+    yield "exact support", f"{sum(found)} of {len(found)}", "90%"
+    for name, settings in ("dense", DENSE), ("drifting", DRIFTING):
+        ratios = [against_tuned(setting, rounds, seeds) for setting in settings]
+        yield f"{name} truth / best tuned rival", summary(ratios), "≤ 1.1"
+
+
+def streams(quick):
+    from sklearn.datasets import load_svmlight_file
+
+    ratios = []
+    for name, peers in pd.read_csv(SHARED / "reference/streams_loss.csv").groupby("stream"):
+        (path,) = (SHARED / "data/streams").glob(f"{name}.*")
+        if path.suffix == ".csv":
+            y, x = np.split(pd.read_csv(path).to_numpy(), [1], axis=1)
+        else:
+            x, y = load_svmlight_file(path)
+        loss = olframe.learn(x, y.ravel(), loss=peers.loss.iloc[0]).final["loss"]
+        ratios.append(note(f"{name}: {loss:.4g}", loss / peers.mean_loss.min()))
+    yield "nine streams / best peer", summary(ratios), "≤ 0.87, none above 1.01"
+
+
+def tables(quick):
+    reference = pd.read_csv(SHARED / "reference/experts_rmse.csv").query("method == 'MLpol'")
+    found = {name: [] for name in ("plain", "convex", "block", "pinball", "coverage")}
+    for name, opera in zip(reference.table, reference.rmse, strict=True):
+        table = pd.read_csv(SHARED / f"data/experts/{name}.csv")
+        x, y = table.drop(columns="y").to_numpy(), table.y.to_numpy()
+        for key, learner in ("plain", "auto"), ("convex", "auto:convex=true"):
+            rmse = olframe.aggregate(x, y, learner).final["loss"] ** 0.5
+            found[key].append(note(f"{name}, {learner}: {rmse:.5g}", rmse / opera))
+        found["block"].append(note(f"{name}, blocks", against_ml_poly(x, y, block=7) ** 0.5))
+        losses = [f"pinball:tau={tau}" for tau in (0.05, 0.95)]
+        found["pinball"] += [note(f"{name}, {q}", against_ml_poly(x, y, loss=q)) for q in losses]
+        if len(y) >= 300 and len(set(y)) > 2:
+            low, high = (olframe.aggregate(x, y, loss=loss).predictions for loss in losses)
+            found["coverage"].append(f"{np.mean((low <= y) & (y <= high)):.1%}")
+    yield "six tables / opera's MLpol, RMSE", summary(found["plain"]), "≤ 0.88, none above 1.02"
+    yield "  convex=true", summary(found["convex"]), ""
+    yield "  blocks of 7 / ml-poly", summary(found["block"]), "≤ 0.97"
+    yield "  pinball at 0.05 and 0.95 / ml-poly", summary(found["pinball"]), "≤ 0.88"
+    yield "  coverage of the 5-95% band", ", ".join(found["coverage"]), "85-95%"
+
+
+def against_ml_poly(x, y, **options):
+    own, poly = (olframe.aggregate(x, y, name, **options) for name in ("auto", "ml-poly"))
+    return own.final["loss"] / poly.final["loss"]
+
+
+def vowpal_wabbit(x, y, loss):
+    """The least mean loss among its default, --coin and --ftrl."""
+    from vowpalwabbit import Workspace
+
+    x, losses = sparse.csr_array(x), []
+    lines = [
+        f"{label} | " + " ".join(map("{}:{}".format, x.indices[a:b], x.data[a:b]))
+        for label, a, b in zip(y, x.indptr, x.indptr[1:], strict=False)
+    ]
+    for option in ("", "--coin", "--ftrl"):
+        name = "squared" if loss == "square" else loss
+        model, predictions = Workspace(f"--quiet -b 22 --loss_function {name} {option}"), []
+        for line in lines:
+            model.learn(example := model.parse(line))
+            predictions.append(example.get_simplelabel_prediction())
+            model.finish_example(example)
+        losses.append(olframe.resolve("losses", loss).value(np.array(predictions), y).mean())
+    return min(losses)
+
+
+def river(x, y, loss):
+    """The mean loss of its default model after StandardScaler."""
+    from river import linear_model, preprocessing
+
+    binary, predictions = loss == "logistic", []
+    regression = linear_model.LogisticRegression() if binary else linear_model.LinearRegression()
+    model = preprocessing.StandardScaler() | regression
+    for values, label in zip(x.tolist(), y.tolist(), strict=True):
+        row = dict(enumerate(values))
+        predictions.append(model.predict_proba_one(row)[True] if binary else model.predict_one(row))
+        model.learn_one(row, label > 0 if binary else label)
+    scores = special.logit(np.clip(predictions, 1e-15, 1 - 1e-15)) if binary else predictions
+    return olframe.resolve("losses", loss).value(np.array(scores), y).mean()
+
+
+def clicks(quick):
+    x, y = auto_data.clicks(20_000 if quick else 300_000, seed=0)
+    ratio = olframe.learn(x, y, loss="logistic").final["loss"] / vowpal_wabbit(x, y, "logistic")
+    yield "clicks / Vowpal Wabbit's best", f"{ratio:.3f}", "≤ 1"
+
+
+def held_out(quick):
+    for title, source in (
+        ("bundled", auto_data.bundled_streams),
+        ("awkward", auto_data.awkward_streams),
+    ):
+        ratios = []
+        for name, x, y, loss in itertools.islice(source(), 3 if quick else None):
+            peers = [vowpal_wabbit(x, y, loss), river(x, y, loss)]
+            if loss == "square":
+                peers.append(np.mean((y - np.r_[0, np.cumsum(y)[:-1] / np.arange(1, len(y))]) ** 2))
+            ratios.append(
+                note(name, olframe.learn(x, y, loss=loss).final["loss"] / np.nanmin(peers))
+            )
+        yield f"{len(ratios)} {title} streams / best peer", summary(ratios), ""
+    ratios = [note(name, against_ml_poly(x, y) ** 0.5) for name, x, y in auto_data.tables()]
+    yield f"{len(ratios)} other tables / ml-poly, RMSE", summary(ratios), ""
+
+
+def note(name, ratio):
+    print(f"  {ratio:6.3f}  {name}", file=sys.stderr, flush=True)
+    return ratio
+
+
+def summary(ratios):
+    return f"{gmean(ratios):.3f}, worst {max(ratios):.3f}"
+
+
+def main():
+    parts = {part.__name__: part for part in (simulated, streams, tables, clicks, held_out)}
+    parser = argparse.ArgumentParser(description="Each case's ratio goes to standard error.")
+    parser.add_argument("--quick", action="store_true", help="fewer rounds, seeds and cases")
+    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
+    options = parser.parse_args()
+    rows = [row for name in options.only for row in parts[name](options.quick)]
+    print("| work | geometric mean | target |\n| --- | --- | --- |")
+    for row in rows:
+        print("|", " | ".join(row), "|")
+
+
+if __name__ == "__main__":
+    main()
