@@ -55,6 +55,12 @@ from .meter import Meter as Meter, Standing as Standing
 from .model.fitting import aggregate as aggregate, learn as learn
 from .model.model import Model as Model, load as load
 from .native import Attached as Attached, compiled as compiled, kernel as kernel, scalars as scalars
+from .optimum.certificate import Optimum as Optimum
+from .optimum.descent import minimise_risk as minimise_risk
+from .optimum.empirical import minimise as minimise
+from .optimum.oracles import oracles as oracles
+from .optimum.past import Past as Past
+from .optimum.quadratic import minimise_quadratic as minimise_quadratic
 from .parameters import between as between, positive as positive
 from .playing import play as play
 from .rows import (

@@ -11,7 +11,9 @@ class Recording:
     def __init__(self, learner, env, rounds, seed=0, **options):
         self._blocks = []
         options = {"meters": ()} | options
-        self.run = olframe.play(learner, env, rounds=rounds, seed=seed, subscribers=[self], **options)
+        self.run = olframe.play(
+            learner, env, rounds=rounds, seed=seed, subscribers=[self], **options
+        )
         parts = map(np.concatenate, zip(*self._blocks, strict=True))
         self.x, self.y, self.losses, self.iterates = parts
 

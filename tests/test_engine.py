@@ -30,7 +30,10 @@ def test_the_result_depends_on_neither_blocks_nor_meters_nor_watchers():
 
 
 def test_seeds_decide_the_stream_and_learners_do_not():
-    first, same, other = (Recording(*pair, 50, seed) for *pair, seed in [("ogd", SMALL, 1), ("boa", SMALL, 1), ("ogd", SMALL, 2)])
+    first, same, other = (
+        Recording(*pair, 50, seed)
+        for *pair, seed in [("ogd", SMALL, 1), ("boa", SMALL, 1), ("ogd", SMALL, 2)]
+    )
     assert np.array_equal(first.x, same.x)
     assert not np.array_equal(first.y, other.y)
 
@@ -139,7 +142,8 @@ def test_a_plain_learner_may_see_labels_and_predict_anything():
 def test_a_mix_of_compiled_and_plain_members_follows_the_better():
     members = ["ogd:step=1e-9", SignDescent(0.01)]
     worse, better, mixed = (
-        olframe.play(each, SMALL, rounds=5000, meters=()).final["loss"] for each in (*members, Mix(members))
+        olframe.play(each, SMALL, rounds=5000, meters=()).final["loss"]
+        for each in (*members, Mix(members))
     )
     assert mixed < 1.05 * better < worse / 2
 

@@ -3,13 +3,13 @@ import pytest
 import olframe
 from olframe.specs import describe
 
-FILE = '''
+FILE = """
 import attrs, olframe
 
 @attrs.frozen
 class Mine(olframe.Learner):
     step: float = {step}
-'''
+"""
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,20 @@
 """The built-in meters."""
 
 import olframe
+from olframe_meters.growth import Growth
 from olframe_meters.loss import MeanLoss
+from olframe_meters.regret import Regret
+from olframe_meters.risk import ExcessRisk, L1Gap
+from olframe_meters.sparsity import Sparsity
 
 
 @olframe.hookimpl
 def olframe_meters() -> dict[str, type[olframe.Meter]]:
     return {
         "loss": MeanLoss,
+        "regret": Regret,
+        "excess-risk": ExcessRisk,
+        "l1-gap": L1Gap,
+        "sparsity": Sparsity,
+        "growth": Growth,
     }

@@ -7,8 +7,14 @@ from tests.recording import Recording
 
 RNG = np.random.default_rng(0)
 WITH_RISK = [
-    *(f"sparse-iid:dim=7,design={design}" for design in ("gaussian", "correlated", "collinear", "bounded")),
-    *(f"sparse-iid:dim=7,correlation=-0.6,loss={loss}" for loss in ("absolute", "pinball:tau=0.8", "huber")),
+    *(
+        f"sparse-iid:dim=7,design={design}"
+        for design in ("gaussian", "correlated", "collinear", "bounded")
+    ),
+    *(
+        f"sparse-iid:dim=7,correlation=-0.6,loss={loss}"
+        for loss in ("absolute", "pinball:tau=0.8", "huber")
+    ),
     "sparse-iid:dim=7,sparsity=2,tail=0.3,norm=4,loss=logistic,design=correlated",
     "median:sd=2",
     "iid-experts:dim=5,good=2",
@@ -34,7 +40,8 @@ def test_the_default_truth_is_sparse_and_on_the_sphere():
 
 
 @pytest.mark.parametrize(
-    ("env", "least"), [("sparse-iid:dim=5,drift=0.002", 0.01), ("switching-experts:period=300", 0.3)]
+    ("env", "least"),
+    [("sparse-iid:dim=5,drift=0.002", 0.01), ("switching-experts:period=300", 0.3)],
 )
 def test_a_moving_excess_risk_is_the_mean_excess_loss(env, least):
     played = Recording("ogd", env, 50_000)

@@ -1,4 +1,4 @@
-"""The two papers' algorithms, transcribed as printed. They are slow, and share no code with olframe.
+"""The two papers' algorithms, transcribed as printed. They share no code with olframe.
 
 Each is a generator: it yields the point to play, and is sent the gradient there.
 """
@@ -25,7 +25,9 @@ def algorithm_1(grid, prior, scale, count):
     rates = np.exp(-np.arange(1, count + 1))[:, None] / scale
     regret, squared = np.zeros((2, len(grid)))
     while True:
-        logs = np.log(prior) + logsumexp(np.log(rates) + rates * regret - rates**2 * squared, axis=0)
+        logs = np.log(prior) + logsumexp(
+            np.log(rates) + rates * regret - rates**2 * squared, axis=0
+        )
         theta = np.exp(logs - logsumexp(logs)) @ grid
         gradient = yield theta
         instant = gradient @ theta - grid @ gradient
@@ -60,7 +62,9 @@ def saboa(dim, radius, bound):
     def make_grid(epoch, played):
         mean = np.mean(played, axis=0) if played else np.zeros(dim)
         sparsities = sorted({min(2**power, dim) for power in range(dim)})
-        soft = [dilated(mean, radius / 2**i, k, radius) for i in range(epoch + 1) for k in sparsities]
+        soft = [
+            dilated(mean, radius / 2**i, k, radius) for i in range(epoch + 1) for k in sparsities
+        ]
         return [*soft, *(truncated(mean, k) for k in range(1, dim + 1)), *corners(dim, radius)]
 
     return restarted(make_grid, 4 * radius * bound / 3)

@@ -15,7 +15,12 @@ NEAR = {"abs": 1e-9, "rel": 0}
 def test_the_test_vector():
     gradients = [[-1], [-1], [0.5], [-2], [0]]
     run = olframe.learn(
-        gradients, np.ones(5), "freerex-momentum:tuning=paper", "linear", intercept=False, keep_weights=True
+        gradients,
+        np.ones(5),
+        "freerex-momentum:tuning=paper",
+        "linear",
+        intercept=False,
+        keep_weights=True,
     )
     expected = [0, 0.18597135098, 0.20297752931, 0.16478539538, 0.23595067654]
     assert run.weights[:, 0] == pytest.approx(expected, abs=1e-11)
@@ -27,13 +32,23 @@ def test_the_test_vector():
         ("freerex", "sparse-iid:dim=6,radius=none", lambda: literal.freerex(6, False)),
         ("freerex-momentum", "sparse-iid:dim=6,radius=none", lambda: literal.freerex(6, True)),
         ("freerex-momentum", "median:radius=2", lambda: literal.freerex(1, True, 2)),
-        ("freerex-momentum-diag", "scale-jumps:dim=3,radius=none,period=90", lambda: literal.coordinate_wise(3, math.inf)),
-        ("freerex-momentum-diag", "sparse-iid:dim=4,domain=box,radius=0.2", lambda: literal.coordinate_wise(4, 0.2)),
+        (
+            "freerex-momentum-diag",
+            "scale-jumps:dim=3,radius=none,period=90",
+            lambda: literal.coordinate_wise(3, math.inf),
+        ),
+        (
+            "freerex-momentum-diag",
+            "sparse-iid:dim=4,domain=box,radius=0.2",
+            lambda: literal.coordinate_wise(4, 0.2),
+        ),
     ],
 )
 def test_as_printed(name, env, by_hand):
     played = Recording(f"{name}:tuning=paper", env, 1000)
-    assert played.iterates == pytest.approx(literal.replay(by_hand(), played.gradient, 1000), **NEAR)
+    assert played.iterates == pytest.approx(
+        literal.replay(by_hand(), played.gradient, 1000), **NEAR
+    )
 
 
 @pytest.mark.parametrize("domain", ["l1,radius=0.3", "l2,radius=0.2", "box,radius=0.1", "simplex"])
@@ -53,7 +68,9 @@ def test_the_constrained_update_minimises_the_objective(name, domain):
         reach = a * measure(point - centre)
         return total @ point + np.sum(np.sqrt(q) / a * ((reach + 1) * np.log1p(reach) - reach))
 
-    rival = minimize(lambda free: objective(region.project(free)), theta + 0.01, method="Nelder-Mead", tol=1e-13)
+    rival = minimize(
+        lambda free: objective(region.project(free)), theta + 0.01, method="Nelder-Mead", tol=1e-13
+    )
     assert region.contains(theta)
     assert not region.contains(theta - 1e-3 * total), "the constraint should bind"
     assert objective(theta) <= rival.fun + 1e-9
@@ -136,5 +153,7 @@ def test_the_default_finds_a_median_ten_times_better_than_printed_freerex():
 @pytest.mark.parametrize("name", ["freerex-momentum", "freerex-momentum-diag"])
 def test_the_default_is_free_of_the_loss_scale(name):
     x, y = np.random.default_rng(0).normal(0.1, 1, (300, 3)), np.ones(300)
-    small, large = (olframe.learn(unit * x, y, name, "linear", intercept=False) for unit in (1e-8, 1e8))
+    small, large = (
+        olframe.learn(unit * x, y, name, "linear", intercept=False) for unit in (1e-8, 1e8)
+    )
     assert small.iterate == pytest.approx(large.iterate)

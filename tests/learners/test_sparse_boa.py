@@ -125,7 +125,10 @@ def test_a_cover_too_large_is_refused(spec, dim):
 def test_accelerability_of_the_grid():
     theta = np.append([0.5, -0.3, 0.2], np.zeros(97))
     mean = 0.99 * theta + np.append(np.zeros(3), np.full(97, 0.01 / 97))
-    rung, soft = ladder.ladder(mean, ladder.dilated_thresholds(mean, 2**-7, [4], 1.0)), np.zeros(100)
+    rung, soft = (
+        ladder.ladder(mean, ladder.dilated_thresholds(mean, 2**-7, [4], 1.0)),
+        np.zeros(100),
+    )
     rung.add_mix(np.ones(1), soft)
     assert olframe.accelerability(theta, mean) == pytest.approx(1)
     assert olframe.accelerability(theta, literal.truncated(mean, 3)) == pytest.approx(1)
@@ -134,7 +137,9 @@ def test_accelerability_of_the_grid():
 
 
 def test_accelerability_obeys_lemma_b1():
-    for theta, other in RNG.dirichlet(np.ones(6), (50, 2))[..., :5] * RNG.choice([-1, 1], (50, 1, 5)):
+    for theta, other in RNG.dirichlet(np.ones(6), (50, 2))[..., :5] * RNG.choice(
+        [-1, 1], (50, 1, 5)
+    ):
         slack = 1 - min(np.abs(theta).sum(), np.abs(other).sum())
         assert 0 < olframe.accelerability(theta, other) <= np.abs(theta - other).sum() / slack
 
@@ -169,7 +174,9 @@ def test_without_a_radius_raw_scales_and_offsets_are_learned(spec):
     run = olframe.learn(x, y, spec)
     assert np.mean((run.predictions - y)[-1000:] ** 2) < 1.3 * 30**2
     assert run.model.coefficients[:6] * units[:6] == pytest.approx(300, rel=0.05)
-    assert run.model.predict(x[:9]) == pytest.approx(run.model.intercept + x[:9] @ run.model.coefficients)
+    assert run.model.predict(x[:9]) == pytest.approx(
+        run.model.intercept + x[:9] @ run.model.coefficients
+    )
 
 
 def test_the_online_to_batch_average():

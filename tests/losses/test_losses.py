@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -8,13 +10,15 @@ from olframe.registry import installed
 RNG = np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("spec", [*installed().classes["losses"], "pinball:tau=0.9", "huber:delta=0.2"])
+@pytest.mark.parametrize(
+    "spec", [*installed().classes["losses"], "pinball:tau=0.9", "huber:delta=0.2"]
+)
 def test_derivatives_match_finite_differences_and_compiled_code(spec):
     loss, step = olframe.resolve("losses", spec), 1e-6
     p = RNG.uniform(max(loss.span[0], -3), min(loss.span[1], 3), 50)
     y = RNG.choice([-1.0, 1.0], 50) if loss.binary else RNG.normal(size=50)
     methods, routine = (loss.value, loss.slope, loss.curvature), loss_routine(loss)
-    for method, derivative in zip(methods, methods[1:], strict=False):
+    for method, derivative in itertools.pairwise(methods):
         difference = (method(p + step, y) - method(p - step, y)) / (2 * step)
         assert derivative(p, y) == pytest.approx(difference, rel=1e-5, abs=1e-6)
     for request, method in enumerate(methods):

@@ -1,0 +1,1 @@
+"""The best fixed point in hindsight, with a certificate."""

@@ -1,0 +1,45 @@
+"""Regret against the best fixed point."""
+
+import attrs
+
+import olframe
+
+
+@attrs.define(slots=False)
+class Regret(olframe.Meter):
+    """The total loss, minus that of the domain's best fixed point on the same rounds.
+
+    It may be negative. Under a loss that is neither square nor linear it keeps the rows, and once
+    they are many it is read only when the rounds double and at the end.
+    """
+
+    default = True
+
+    def start(self, world: olframe.World) -> None:
+        self.game, self.hindsight, self.gap = world.game, world.hindsight, 0.0
+        if self.game.reacting and self.hindsight is None:
+            raise olframe.UnsuitableError("this opponent's losses have no known best point")
+        self.past = None if self.hindsight else olframe.Past(self.game)
+
+    def record(self, played: olframe.RoundsPlayed) -> None:
+        if self.past:
+            self.past.add(played.batch, played.losses)
+
+    def read(self, standing: olframe.Standing) -> dict[str, float]:
+        if self.hindsight:
+            return {"regret": standing.total_loss - self.hindsight()}
+        assert self.past
+        if not worth_solving(self.past, standing):
+            return {}
+        _, least, self.gap = self.past.best(self.game.domain)
+        return {"regret": standing.total_loss - least}
+
+    def remark(self) -> str:
+        certified = f", to within {self.gap:.1g}" if self.gap else ""
+        return f"against the best fixed point of {self.game.domain}{certified}"
+
+
+def worth_solving(past: olframe.Past, standing: olframe.Standing) -> bool:
+    if standing.total_weight == 0:
+        raise olframe.UnsuitableError("no row had both a prediction and a label")
+    return standing.last or not past.costly or standing.round.bit_count() == 1
