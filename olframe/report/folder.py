@@ -1,23 +1,20 @@
 """A report's folder."""
 
-import functools
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from olframe.errors import InputError
 from olframe.files.atomic import replacing, unwritable
 from olframe.report import labels, tidy
 from olframe.report.forecasts import ForecastRecorder, MeanLoss, Stretch
-from olframe.report.record import Record
+from olframe.report.record import Record, versions
 from olframe.report.standings import leaderboards
 
 PAGE, FIGURES, FIGURE_LIST = "report.html", "figures", ".drawn"
 MARK = ".olframe-report"
 """Marks a folder in which the files with a report's names are a report's, and may be replaced."""
-PACKAGES = ("olframe", "numpy", "numba", "scipy")
 
 
 def claim(folder: Path, others: Iterable[Path | None] = ()) -> None:
@@ -33,11 +30,6 @@ def claim(folder: Path, others: Iterable[Path | None] = ()) -> None:
     except OSError as error:
         raise unwritable(folder, error) from error
     labels.load(folder)
-
-
-@functools.cache
-def versions() -> dict[str, str]:
-    return {package: version(package) for package in PACKAGES}
 
 
 def write(

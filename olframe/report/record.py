@@ -1,7 +1,9 @@
 """A run as plain data, and the subscriber that takes it down."""
 
+import functools
 import math
 import time
+from importlib.metadata import version
 from typing import Literal, NamedTuple
 
 import attrs
@@ -53,6 +55,12 @@ class Record:
     @entry.default
     def _alone(self) -> str:
         return self.learner
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    """Of the packages on which a run's numbers depend."""
+    return {package: version(package) for package in ("olframe", "numpy", "numba", "scipy")}
 
 
 def record_of(run: Run) -> Record:

@@ -7,8 +7,7 @@ import attrs
 import numpy as np
 
 from olframe.files.atomic import replacing, unwritable
-from olframe.report.folder import versions
-from olframe.report.record import Point, Record
+from olframe.report.record import Point, Record, versions
 from olframe.sweep.task import Task
 
 

@@ -18,9 +18,9 @@ from threadpoolctl import ThreadpoolController
 
 from olframe import playing
 from olframe.errors import InputError, UnsuitableError
+from olframe.native.marks import MARKED, Kernel
 from olframe.refusals import DivergedError
-from olframe.report.folder import versions
-from olframe.report.record import Record, Recorder, Status
+from olframe.report.record import Record, Recorder, Status, versions
 from olframe.specs import FILE_MODULE, load_source
 from olframe.sweep.provenance import Provenance, file_digest, package_digest
 
@@ -72,17 +72,25 @@ class Task:
         names = "learner", "env", "entry", "tuning"
         return attrs.evolve(record, **{name: getattr(self.blank, name) for name in names})
 
+    @property
+    def travels(self) -> bool:
+        """Not if it cannot be pickled, nor if it may need compiled code from the user's script."""
+        sources = (mark.source if isinstance(mark, Kernel) else mark for mark in MARKED)
+        if "__main__" in self._packages and any(it.__module__ == "__main__" for it in sources):
+            return False
+        try:
+            return bool(cloudpickle.dumps(self))
+        except (pickle.PicklingError, TypeError):
+            return False
+
+    @property
+    def _packages(self) -> dict[str, str]:
+        return {name: it for each in self.provenances for name, it in each.packages.items()}
+
     def parcel(self) -> "Parcel":
-        packages = {k: v for each in self.provenances for k, v in each.packages.items()}
+        packages = self._packages
         files = [sys.modules[name] for name in packages if name.startswith(FILE_MODULE)]
         importable = (it for it in packages if not it.startswith((FILE_MODULE, "__main__")))
-        try:
-            payload = cloudpickle.dumps(self)
-        except (pickle.PicklingError, TypeError) as error:
-            raise InputError(
-                f"{self.blank.learner} on {self.blank.env} cannot be sent to another process "
-                f"({error}): use one job"
-            ) from error
         return Parcel(
             self.blank,
             os.getcwd(),
@@ -90,7 +98,7 @@ class Task:
             {name: packages[name] for name in importable},
             {path: it for each in self.provenances for path, it in each.data.items()},
             versions(),
-            payload,
+            cloudpickle.dumps(self),
         )
 
 

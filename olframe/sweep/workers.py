@@ -29,13 +29,13 @@ Attempt = Generator[tuple[Task, Record | None], None, None]
 
 def play_all(tasks: Sequence[Task], jobs: int, scheduler: str | None) -> Results:
     """Each task with its record, as it finishes."""
-    if scheduler and tasks:
+    sent = dict.fromkeys(task for task in tasks if (scheduler or jobs > 1) and task.travels)
+    if scheduler and sent:
         with _client(scheduler) as client:
-            yield from _despite_deaths(functools.partial(_on_cluster, client), tasks)
-    elif jobs == 1:
-        yield from ((task, task.play()) for task in tasks)
+            yield from _despite_deaths(functools.partial(_on_cluster, client), list(sent))
     else:
-        yield from _despite_deaths(functools.partial(_on_processes, jobs), tasks)
+        yield from _despite_deaths(functools.partial(_on_processes, jobs), list(sent))
+    yield from ((task, task.play()) for task in tasks if task not in sent)
 
 
 def _despite_deaths(attempt: Callable[[Sequence[Task]], Attempt], tasks: Sequence[Task]) -> Results:

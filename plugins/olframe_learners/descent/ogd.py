@@ -28,14 +28,28 @@ class OGD(olframe.Learner):
         if self.offset and self.schedule not in ("sqrt", "inverse"):
             raise olframe.InputError("offset belongs to the schedules sqrt and inverse")
 
+    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+        """D²/(2η_T) + Σ η_t·‖g_t‖²/2 for a diameter D, with every gradient as large as it may be."""
+        if not (game.gradient_bound and game.domain.bounded) or game.intercept:
+            return None
+        step, size = self._step(game), game.gradient_bound * math.sqrt(game.dim)
+        travel = game.domain.diameter(game.dim) ** 2 / (2 * step)
+        return {
+            "adaptive": (travel + step) * size * np.sqrt(rounds),
+            "sqrt": travel * np.sqrt(rounds + self.offset) + step * size**2 * np.sqrt(rounds),
+            "constant": travel + step * size**2 * rounds / 2,
+        }.get(self.schedule)
+
+    def _step(self, game: olframe.Game) -> float:
+        return self.step or (game.domain.diameter(game.dim) / 2**0.5 if game.domain.bounded else 1)
+
     def initial_state(self, game: olframe.Game) -> "Descent":
-        step = self.step or (game.domain.diameter(game.dim) / 2**0.5 if game.domain.bounded else 1)
         schedule = ("adaptive", "sqrt", "inverse", "constant").index(self.schedule)
         theta, seen = (
             game.domain.project(np.zeros(game.dim)),
             olframe.scalars(clock=self.offset + 0.0),
         )
-        return Descent(theta, seen, float(step), schedule, game.domain.region)
+        return Descent(theta, seen, float(self._step(game)), schedule, game.domain.region)
 
 
 ADAPTIVE, SQRT, INVERSE, CONSTANT = range(4)

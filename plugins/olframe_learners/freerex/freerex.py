@@ -41,6 +41,18 @@ class FreeRexMomentum(FreeRex):
 
     momentum = True
 
+    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+        """Corollary 2, with every gradient and every distance as large as it may be."""
+        printed = self.constants() == Tuned(tuning="paper").constants()
+        domain = game.domain
+        bounded = domain.bounded and not game.intercept and domain.contains(np.zeros(game.dim))
+        if not (printed and bounded and game.gradient_bound):
+            return None
+        size, width = game.gradient_bound * math.sqrt(game.dim), domain.diameter(game.dim)
+        reach = width * np.log(2 * width * rounds + 1)
+        main = 2 * np.sqrt(5 * size * (1 + size * rounds)) * reach * (2 + np.log(rounds))
+        return main + size * (405 + 2 * width + 3 * math.sqrt(2 * size) * reach)
+
 
 @olframe.compiled
 class FreeRexState(NamedTuple):

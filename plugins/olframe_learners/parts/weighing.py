@@ -42,6 +42,13 @@ class Weighing(olframe.Learner):
             return game.domain
         return olframe.L1Ball(ball_radius(game, self.radius), free=game.domain.free)
 
+    def regret_range(self, game: olframe.Game) -> float | None:
+        """The most that one round's regret to an expert can be, if the experts span the domain."""
+        known = game.gradient_bound and not (game.intercept or game.experts)
+        if not (known and self.gradient_trick and self.radius is None):
+            return None
+        return 2 * (game.gradient_bound or 0) * getattr(game.domain, "radius", 1.0)
+
     def initial_state(self, game: olframe.Game) -> Any:
         if self.on_simplex(game):
             return Pool(self.rule(game.dim, game), self.gradient_trick, np.zeros(game.dim))

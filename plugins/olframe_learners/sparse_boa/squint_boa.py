@@ -34,6 +34,16 @@ class SquintBOA(WeighingWithPrior):
     def rule(self, experts: int, game: olframe.Game) -> "SquintRule":
         return squint_rule(self.prior_for(experts), self.scale, self.rates)
 
+    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+        """With E valid and N fixed: the least η_j·V + ln(N/π)/η_j, at the largest possible V."""
+        spread = self.regret_range(game)
+        if not (spread and self.scale and self.rates and 3 * self.scale >= 2 * spread):
+            return None
+        experts = game.dim if self.on_simplex(game) else corner_count(game)
+        prior = self.prior_for(experts + (0 if self.points is None else len(self.points)))
+        rates = np.exp(-np.arange(1.0, self.rates + 1))[:, None] / self.scale
+        return (rates * spread**2 * rounds + math.log(self.rates / prior.min()) / rates).min(axis=0)
+
     def check(self, game: olframe.Game) -> None:
         super().check(game)
         if self.points is not None:
