@@ -45,7 +45,7 @@ STYLE: Any = {
     "svg.fonttype": "none",
 }
 _UNNAMED = "_child", "_nolegend"
-_ANONYMOUS = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+ANONYMOUS = dict.fromkeys(["Date", "Creator", "Format", "Type"])
 
 
 class Drawing(NamedTuple):
@@ -92,7 +92,7 @@ def export(drawing: Drawing) -> tuple[bytes, bytes]:
         drawing.draw(axes := figure.subplots())
         _add_legend(figure, axes)
         svg, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(svg, format="svg", metadata=_ANONYMOUS)
+        figure.savefig(svg, format="svg", metadata=ANONYMOUS)
         figure.set_layout_engine(None)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return svg.getvalue(), pdf.getvalue()

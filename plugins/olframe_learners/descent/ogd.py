@@ -29,7 +29,7 @@ class OGD(olframe.Learner):
             raise olframe.InputError("offset belongs to the schedules sqrt and inverse")
 
     def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
-        """D²/(2η_T) + Σ η_t·‖g_t‖²/2 for a diameter D, with every gradient as large as it may be."""
+        """D²/(2η_T) + Σ η_t·‖g_t‖²/2 for a diameter D, with every gradient at its largest."""
         if not (game.gradient_bound and game.domain.bounded) or game.intercept:
             return None
         step, size = self._step(game), game.gradient_bound * math.sqrt(game.dim)
