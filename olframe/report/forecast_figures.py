@@ -18,9 +18,10 @@ LISTED = 20
 """How many experts have a line of their own where they are listed down the side."""
 MAPPED = 70
 """The map of the weights names its experts if there are no more than this."""
+SPREAD = 0.05, 0.25, 0.5, 0.75, 0.95
 ORACLE_DASHES = "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2))
-STACKED_STEPS = 400
-"""Stacked areas are averaged down to about this many steps, which is all that a page can show."""
+STEPS = 125
+"""Weights and contributions are averaged down to this many steps at most, to stay legible."""
 
 
 class ForecastFigures:
@@ -33,6 +34,7 @@ class ForecastFigures:
         self.rows = np.array([stretch.last_row for stretch in self.mix])
         experts = [name for role, name in self.own if role == "expert"]
         self.experts = sorted(experts, key=lambda name: -np.nansum(np.abs(self._weights(name))))
+        self.best = [row.name for row in self.losses if row.role == "expert"]
         self.colours = dict(zip(self.experts[:COLOURED], COLOURS, strict=False))
 
     def drawings(self) -> Iterator[Drawing]:
@@ -48,7 +50,7 @@ class ForecastFigures:
             yield Drawing(
                 "weight-map", caption, self._weight_map, 1 + 0.088 * min(len(self.experts), MAPPED)
             )
-        caption = f"the spread of the weights: median, quartiles and range.{means}"
+        caption = f"the spread of the weights: median, quartiles, and 5% to 95%.{means}"
         yield Drawing("weight-spread", caption, self._spread, max(0.7 + 0.17 * listed, 1.8))
         if self.losses:
             caption = "mean loss so far, with the best experts in colour. Oracles have hindsight."
@@ -68,7 +70,7 @@ class ForecastFigures:
     def _weight_map(self, axes: Axes) -> None:
         weights = np.array([self._coarse(self._weights(name)) for name in self.experts])
         # A few early leaps would otherwise leave everything else white.
-        top = np.nanquantile(np.abs(weights), 0.998) or 1.0
+        top = np.nanquantile(np.abs(weights), 0.99) or 1.0
         signed = np.nanmin(weights) < -0.05 * top
         image = axes.imshow(
             weights,
@@ -103,7 +105,7 @@ class ForecastFigures:
         if rest := self.experts[len(names) :]:
             samples.append(np.ravel([self._weights(name) for name in rest]))
         for place, sample in enumerate(samples):
-            least, low, median, high, most = np.nanquantile(sample, [0, 0.25, 0.5, 0.75, 1])
+            least, low, median, high, most = np.nanquantile(sample, SPREAD)
             colour = self.colours.get(self.experts[place], FAINT)
             axes.plot([least, most], [place] * 2, color=GREY, linewidth=0.7, zorder=1)
             axes.barh(place, high - low, 0.62, low, color=colour, zorder=2)
@@ -113,10 +115,11 @@ class ForecastFigures:
         self._list(axes, [*map(self.labels.drawn, names), *others], "weight")
 
     def _mean_loss(self, axes: Axes) -> None:
-        named = self._listed([row.name for row in self.losses if row.role == "expert"])
+        named = self._listed(self.best)
+        colours = dict(zip(self._contenders(), COLOURS, strict=False))
         rows = [row for row in self.losses if row.role != "expert" or row.name in named]
         for place, row in enumerate(rows):
-            colour = self.colours.get(row.name, FAINT) if row.role == "expert" else "black"
+            colour = colours.get(row.name, FAINT) if row.role == "expert" else "black"
             face = "white" if row.role == "oracle" else colour
             axes.plot(row.loss, place, "o", color=colour, markerfacecolor=face, markersize=5.5)
             if row.role == "mix":
@@ -132,8 +135,7 @@ class ForecastFigures:
         scored = np.cumsum(self._column(("mix", MIX), "scored"))
         scored[scored == 0] = np.nan
         curves = {who: np.cumsum(self._column(who, "total_loss")) / scored for who in self.own}
-        best = [row.name for row in self.losses if row.role == "expert"]
-        named = self._lines(axes, curves, self.experts if len(best) <= COLOURED else best)
+        named = self._lines(axes, curves, self._contenders())
         self._frame(axes, "loss")
         scale_to(axes, [curve[len(curve) // 20 :] for curve in named])
 
@@ -188,7 +190,7 @@ class ForecastFigures:
                 base = top
 
     def _step(self) -> int:
-        return -(-len(self.rows) // STACKED_STEPS)
+        return -(-len(self.rows) // STEPS)
 
     def _edges(self) -> Array:
         return np.array([0, *self.rows[self._step() - 1 : -1 : self._step()], self.rows[-1]]) + 0.5
@@ -212,6 +214,10 @@ class ForecastFigures:
     def _list(self, axes: Axes, names: Sequence[str], quantity: str) -> None:
         axes.set_yticks(range(len(names)), _one_line(names))
         axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=self.labels.drawn(quantity, axis=True))
+
+    def _contenders(self) -> Sequence[str]:
+        """The experts in the order of their colours where losses are drawn."""
+        return self.experts if len(self.experts) <= COLOURED else self.best
 
     def _listed(self, experts: Sequence[str]) -> Sequence[str]:
         return experts if len(experts) <= LISTED + 1 else experts[:LISTED]
