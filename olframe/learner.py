@@ -46,7 +46,7 @@ class Learner:
         """The set in which the iterates stay."""
         return game.domain
 
-    def bound(self, game: Game, rounds: Array) -> Array | None:
+    def regret_bound(self, game: Game, rounds: Array) -> Array | None:
         """A theorem's bound on the regret after each of `rounds`, where one holds in this game."""
         return None
 

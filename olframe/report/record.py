@@ -14,7 +14,7 @@ from olframe.arrays import Array
 from olframe.run import Run
 
 BOUND = "regret_bound"
-"""The curve that holds the learner's `bound`."""
+"""The curve that holds the learner's `regret_bound`."""
 PATHS = 8
 """How many coefficients have their paths kept."""
 CANDIDATES = 1024
@@ -66,7 +66,7 @@ def versions() -> dict[str, str]:
 def record_of(run: Run) -> Record:
     """A finished run, with its learner's regret bound among the curves if it has one."""
     curves, player = dict(run.curves), run.player
-    bound = player.learner.bound(player.game, curves["round"].astype(float))
+    bound = player.learner.regret_bound(player.game, curves["round"].astype(float))
     if bound is not None and "regret" in curves:
         curves[BOUND] = np.asarray(bound, float)
     return Record(

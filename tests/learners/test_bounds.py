@@ -10,7 +10,7 @@ ROUNDS = np.array([1.0, 100.0, 4096.0])
 
 def bound(learner, env):
     game = olframe.resolve("environments", env).open(0).game
-    return olframe.resolve("learners", learner).bound(game, ROUNDS)
+    return olframe.resolve("learners", learner).regret_bound(game, ROUNDS)
 
 
 @pytest.mark.parametrize(

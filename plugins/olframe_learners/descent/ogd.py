@@ -28,7 +28,7 @@ class OGD(olframe.Learner):
         if self.offset and self.schedule not in ("sqrt", "inverse"):
             raise olframe.InputError("offset belongs to the schedules sqrt and inverse")
 
-    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+    def regret_bound(self, game: olframe.Game, rounds: Array) -> Array | None:
         """D²/(2η_T) + Σ η_t·‖g_t‖²/2 for a diameter D, with every gradient at its largest."""
         if not (game.gradient_bound and game.domain.bounded) or game.intercept:
             return None

@@ -24,7 +24,7 @@ class Hedge(WeighingWithPrior):
     rate: float | None = olframe.positive(None)
     """A fixed η. For T rounds of losses in [0, 1], √(8·ln K/T) gives regret √(T·ln K/2) at most."""
 
-    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+    def regret_bound(self, game: olframe.Game, rounds: Array) -> Array | None:
         """At a fixed rate: ln(1/π)/η + η·S²·T/8, for losses whose range is S."""
         if not (self.rate and (spread := self.regret_range(game))):
             return None

@@ -41,7 +41,7 @@ class FreeRexMomentum(FreeRex):
 
     momentum = True
 
-    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+    def regret_bound(self, game: olframe.Game, rounds: Array) -> Array | None:
         """Corollary 2, with every gradient and every distance as large as it may be."""
         printed = self.constants() == Tuned(tuning="paper").constants()
         domain = game.domain

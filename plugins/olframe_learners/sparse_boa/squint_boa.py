@@ -34,7 +34,7 @@ class SquintBOA(WeighingWithPrior):
     def rule(self, experts: int, game: olframe.Game) -> "SquintRule":
         return squint_rule(self.prior_for(experts), self.scale, self.rates)
 
-    def bound(self, game: olframe.Game, rounds: Array) -> Array | None:
+    def regret_bound(self, game: olframe.Game, rounds: Array) -> Array | None:
         """With E valid and N fixed: the least η_j·V + ln(N/π)/η_j, at the largest possible V."""
         spread = self.regret_range(game)
         if not (spread and self.scale and self.rates and 3 * self.scale >= 2 * spread):
