@@ -1,4 +1,4 @@
-"""Compiled passes over text that is mostly short numbers, where Arrow takes four times as long."""
+"""Compiled passes over text that is mostly numbers, where Arrow takes four times as long."""
 
 import math
 
@@ -9,8 +9,11 @@ from olframe.arrays import Array
 from olframe.native import kernel
 
 TAB, NEWLINE, RETURN, SPACE, HASH, MINUS, POINT, ZERO, COLON = b"\t\n\r #-.0:"
-Q, I, D = b"qid"  # noqa: E741
-POWERS_OF_TEN = np.array([float(10**power) for power in range(16)])
+Q, I, D, E, PLUS = b"qide+"  # noqa: E741
+POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+"""All those that a float holds exactly."""
+MOST_DIGITS = 18
+"""So many always fit in 63 bits."""
 
 
 def scratch(shape: tuple[int, ...], dtype: type) -> Array:
@@ -25,10 +28,10 @@ def scan_pairs(
 ) -> tuple[int, ...]:
     """Read LIBSVM text that ends with a line end into the other arrays.
 
-    A row of `rows` is its line's number, its first pair, and its label's start and end. A value of
-    over 15 digits, or in any other form than -12.5, is left to the caller: a row of `odd` is its
-    pair, start and end. Returns the counts of lines, rows, pairs and odd values, whether all
-    indices rose, and the start of the first word that is no pair, or -1.
+    A row of `rows` is its line's number, its first pair, and its label's start and end. A value
+    that `_decimal` cannot read is left to the caller: a row of `odd` is its pair, start and end.
+    Returns the counts of lines, rows, pairs and odd values, whether all indices rose, and the
+    start of the first word that is no pair, or -1.
     """
     at = line = row = pair = odd_count = 0
     rising = True
@@ -42,9 +45,9 @@ def scan_pairs(
                 break
             start = at
             index, at = _digits(text, at, 0)
-            if _byte(text, at) == COLON and 0 < at - start <= 18:
+            if _byte(text, at) == COLON and 0 < at - start <= MOST_DIGITS:
                 start = at + 1
-                value, at = _short_decimal(text, start)
+                value, at = _decimal(text, start)
                 if math.isnan(value) or not _ends_word(_byte(text, at)):
                     at = _word_end(text, at)
                     odd[odd_count, 0], odd[odd_count, 1], odd[odd_count, 2] = pair, start, at
@@ -69,12 +72,12 @@ def scan_pairs(
 
 @kernel
 def scan_grid(text: Array, delimiter: int, grid: Array) -> int:
-    """Read lines of short decimals and empty cells. Return their count, or -1 at anything else."""
+    """Read lines of plain numbers and empty cells. Return their count, or -1 at anything else."""
     at = row = 0
     while at < len(text):
         cells, line_start = grid[row], at
         for column in range(len(cells)):
-            value, end = _short_decimal(text, at)
+            value, end = _decimal(text, at)
             after = _byte(text, end)
             closed = after == delimiter
             if column == len(cells) - 1:
@@ -96,17 +99,46 @@ def gather(text: Array, spans: Array, offsets: Array, out: Array) -> None:
 
 
 @kernel
-def _short_decimal(text: Array, start: int) -> tuple[float, int]:
-    """With 15 digits, both sides of the division are exact, so it rounds as `float` would."""
+def _decimal(text: Array, start: int) -> tuple[float, int]:
+    """A number like -12.5e-3, rounded as `float` would, and its end. NaN for any other form."""
     negative = _byte(text, start) == MINUS
     mantissa, at = _digits(text, start + negative, 0)
     count, decimals = at - start - negative, 0
     if _byte(text, at) == POINT:
         mantissa, end = _digits(text, at + 1, mantissa)
         decimals, at = end - at - 1, end
-    if not 0 < count + decimals <= 15:
+    count += decimals
+    first = start + negative
+    while count > MOST_DIGITS and (_byte(text, first) == ZERO) | (_byte(text, first) == POINT):
+        count, first = count - (_byte(text, first) == ZERO), first + 1
+    if _byte(text, at) == E and (_byte(text, at + 1) == MINUS) | (_byte(text, at + 1) == PLUS):
+        exponent, end = _digits(text, at + 2, 0)
+        decimals += exponent if _byte(text, at + 1) == MINUS else -exponent
+        count, at = count * (0 < end - at - 2 < 4), end
+    if not (0 < count <= MOST_DIGITS and 0 <= decimals < len(POWERS_OF_TEN)):
         return math.nan, at
-    return mantissa / POWERS_OF_TEN[decimals] * (1 - 2 * negative), at
+    return _quotient(mantissa, POWERS_OF_TEN[decimals]) * (1 - 2 * negative), at
+
+
+@kernel
+def _quotient(whole: int, divisor: float) -> float:
+    """The float nearest to the exact quotient, or NaN if that is all but half-way between two."""
+    rough = float(whole) / divisor
+    if whole <= 2**53:
+        return rough
+    # Dekker's product gives rough · divisor exactly, as `product + error`.
+    (a, b), (c, d), product = _halves(rough), _halves(divisor), rough * divisor
+    error = a * c - product + a * d + b * c + b * d
+    step = (float(whole) - product + float(whole - int(float(whole))) - error) / divisor
+    nearest = rough + step * (1 + 1e-9)
+    return nearest if nearest == rough + step * (1 - 1e-9) else math.nan
+
+
+@kernel
+def _halves(value: float) -> tuple[float, float]:
+    scaled = value * (2**27 + 1)
+    high = scaled - (scaled - value)
+    return high, value - high
 
 
 @kernel

@@ -46,7 +46,7 @@ class Source:
         with self.reading():
             self._file: Any = sys.stdin.buffer if piped else path.open("rb")
             self._owned = not piped
-            self._stream = self._file
+            self._stream: Any = self._file
             self.head = self._stream.read(CHUNK_BYTES)
             for magic, decompress in DECOMPRESSORS.items():
                 if self.head.startswith(magic):
@@ -103,17 +103,22 @@ class Source:
 
     def chunks(self, last_end: Callable[[bytes], int]) -> Iterator[bytes]:
         """The content, cut where `last_end` says that a chunk's last complete record ends."""
-        held = self.head
+        held: Any = bytearray(self.head)
         while True:
-            with self.reading():
-                more = self._stream.read(CHUNK_BYTES)
-            if not more:
+            end = last_end(held)
+            # Reading straight into the next chunk spares two copies of every byte.
+            rest, following = len(held) - end, bytearray(len(held) - end + CHUNK_BYTES)
+            following[:rest] = held[end:]
+            with self.reading(), memoryview(following) as view:
+                count = self._stream.readinto(view[rest:])
+            if not count:
                 break
-            if end := last_end(held):
-                yield held[:end]
-            elif len(held) > MAX_LINE_BYTES:
+            if rest > MAX_LINE_BYTES:
                 raise InputError(f"{self.name} has a line of over {MAX_LINE_BYTES >> 20} MB")
-            held = held[end:] + more
+            del held[end:], following[rest + count :]
+            if held:
+                yield held
+            held = following
         yield held
 
     def _from_start(self) -> io.BufferedReader:

@@ -1,5 +1,6 @@
 """What every reader of a table gives: named columns, in pages that know their rows' numbers."""
 
+import contextlib
 import difflib
 import re
 import unicodedata
@@ -91,6 +92,9 @@ class Page:
         cells = self.cells[column]
         if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
             return cells.cast(pa.float64(), safe=False)
+        if self.decimal == ".":
+            with contextlib.suppress(pa.ArrowInvalid):
+                return self.raw_text(column).cast(pa.float64())
         text = self.text(column)
         standard = standard_form(text, self.decimal)
         position = pc.index(pc.match_substring_regex(standard, NUMBER), False).as_py()

@@ -29,6 +29,7 @@ def test_every_value_rounds_as_python_does(tmp_path):
     random = np.random.default_rng(0)
     values = random.normal(size=4000) * 10.0 ** random.integers(-9, 12, 4000)
     words = [f"{value:.{random.integers(0, 19)}{random.choice(['f', 'g'])}}" for value in values]
+    words += [*map(repr, values.tolist()), *(str(2**53 + odd) for odd in (1, 3)), "1e+2", "-0.0"]
     (path := tmp_path / "data").write_text("".join(f"1 1:{word}\n" for word in words))
     assert read(path)[0].data.tolist() == [float(word) for word in words]
 
@@ -50,6 +51,7 @@ def test_loose_lines_are_all_read(tmp_path):
         ("1 2:1 1:1 2:3", "feature 2 is there twice"),
         ("1 2:1 2:3", "feature 2 is there twice"),
         ("1 2:inf", "feature 2 is infinite"),
+        ("1 2:1e-", "feature 2 is '1e-'"),
         ("1 2:abc", "feature 2 is 'abc'"),
         ("1 -1:1", "'-1:1' is not of the form"),
         ("1 :1", "':1' is not of the form"),

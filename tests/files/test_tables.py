@@ -130,7 +130,7 @@ def test_chunking_changes_neither_values_nor_row_numbers(saved, monkeypatch, siz
         read(saved(text.encode() + b"1,\xe9\r\n"), ["y"])
 
 
-@pytest.mark.parametrize("flaw", ["", "\n", ",,\n", "1e3,NA,+2\n", f"{1 / 3},1,2\r\n"])
+@pytest.mark.parametrize("flaw", ["", "\n", ",,\n", "1e3,NA,+2\n", f"{1 / 3:.25f},1,2\r\n"])
 def test_the_compiled_scanner_agrees_with_arrow(saved, monkeypatch, flaw):
     values = np.random.default_rng(0).normal(size=(99, 2)) * 1000
     lines = [f"{y:.9f},{'' if y > 0 else -7},{a:.2f}\r\n" for y, a in values]
