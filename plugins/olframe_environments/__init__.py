@@ -1,6 +1,7 @@
 """The built-in environments."""
 
 import olframe
+from olframe_environments.limited import LimitedIID
 from olframe_environments.linear import IIDExperts, RandomSigns, ScaleJumps, SwitchingExperts
 from olframe_environments.median import Median
 from olframe_environments.reacting import Acute, Adversary, StronglyConvex
@@ -14,6 +15,7 @@ def olframe_environments() -> dict[str, type[olframe.Environment]]:
         "acute": Acute,
         "adversary": Adversary,
         "iid-experts": IIDExperts,
+        "limited-iid": LimitedIID,
         "median": Median,
         "random-signs": RandomSigns,
         "scale-jumps": ScaleJumps,

@@ -6,6 +6,10 @@ from olframe_learners.auto.auto import Auto
 from olframe_learners.auto.kalman import Kalman
 from olframe_learners.auto.meta_descent import MetaDescent
 from olframe_learners.averaged import Averaged
+from olframe_learners.curvature.adaptive_ogd import AdaptiveOGD
+from olframe_learners.curvature.ftl import FTL
+from olframe_learners.curvature.metagrad import MetaGrad
+from olframe_learners.curvature.ons import ONS
 from olframe_learners.descent.adagrad import AdaGrad
 from olframe_learners.descent.dual_averaging import RDA, SSR
 from olframe_learners.descent.ftrl_proximal import FTRLProximal
@@ -23,11 +27,19 @@ from olframe_learners.experts.ridge import Ridge
 from olframe_learners.experts.squint import Squint
 from olframe_learners.freerex.diagonal import FreeRexMomentumDiag
 from olframe_learners.freerex.freerex import FreeRex, FreeRexMomentum
+from olframe_learners.limited.dantzig import Dantzig
+from olframe_learners.limited.foster import Foster
 from olframe_learners.mix import Mix
 from olframe_learners.parameter_free.cocob import COCOB
 from olframe_learners.parameter_free.constrained import Constrained
 from olframe_learners.parameter_free.freegrad import FreeGrad
 from olframe_learners.parameter_free.kt import KT
+from olframe_learners.sparse.comid import COMID
+from olframe_learners.sparse.lasso import Lasso
+from olframe_learners.sparse.radar import RADAR
+from olframe_learners.sparse.saew import SAEW
+from olframe_learners.sparse.seqsew import SeqSEW
+from olframe_learners.sparse.truncated_gradient import TruncatedGradient
 from olframe_learners.sparse_boa.boa import BOA
 from olframe_learners.sparse_boa.boa_plus import BOAPlus
 from olframe_learners.sparse_boa.cover_boa import CoverBOA
@@ -43,35 +55,47 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "active-set": ActiveSet,
         "adagrad": AdaGrad,
         "adahedge": AdaHedge,
+        "adaptive-ogd": AdaptiveOGD,
         "auto": Auto,
         "averaged": Averaged,
         "boa": BOA,
         "boa-plus": BOAPlus,
         "cocob": COCOB,
+        "comid": COMID,
         "constrained": Constrained,
         "cover-boa": CoverBOA,
+        "dantzig": Dantzig,
         "eg": EG,
         "ewa": EWA,
         "fixed-share": FixedShare,
+        "foster": Foster,
         "freegrad": FreeGrad,
         "freerex": FreeRex,
         "freerex-momentum": FreeRexMomentum,
         "freerex-momentum-diag": FreeRexMomentumDiag,
+        "ftl": FTL,
         "ftrl-proximal": FTRLProximal,
         "hedge": Hedge,
         "kalman": Kalman,
         "kt": KT,
+        "lasso": Lasso,
         "meta-descent": MetaDescent,
+        "metagrad": MetaGrad,
         "mix": Mix,
         "ml-ewa": MLEWA,
         "ml-poly": MLPoly,
         "ml-prod": MLProd,
         "ogd": OGD,
+        "ons": ONS,
+        "radar": RADAR,
         "rda": RDA,
         "ridge": Ridge,
         "saboa": SABOA,
         "saboa-plus": SABOAPlus,
+        "saew": SAEW,
+        "seqsew": SeqSEW,
         "squint": Squint,
         "squint-boa": SquintBOA,
         "ssr": SSR,
+        "truncated-gradient": TruncatedGradient,
     }

@@ -1,0 +1,1 @@
+"""Learners that gain from curved losses."""

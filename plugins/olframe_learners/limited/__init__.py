@@ -1,0 +1,1 @@
+"""Learners that see only a few features a round."""

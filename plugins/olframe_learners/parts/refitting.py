@@ -1,0 +1,68 @@
+"""A point that stays put, and is fitted afresh to the whole past now and then."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import olframe
+from olframe import Array
+from olframe_learners.parts.leader import Leader, leader
+
+
+@olframe.compiled
+class Refitted(NamedTuple):
+    """`fit(state)` gives the next point whenever the rounds have grown by the share `growth`.
+
+    `seen.squared` sums ‖g‖², without an intercept's part, over the `seen.recent` rounds since the
+    last fit. `seen.baseline` is the total loss of predicting 0.
+    """
+
+    theta: Array
+    past: Leader
+    seen: Any
+    growth: float
+    region: olframe.Region
+    fit: olframe.Attached
+
+    def predict(self, row: olframe.Row, note: Array) -> float:
+        return row.dot(self.theta)
+
+    def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
+        features, seen = row.values[self.region.free :], self.seen
+        seen.recent += 1
+        seen.squared += feedback.slope() ** 2 * olframe.dot(features, features)
+        seen.baseline += feedback.loss_at(0.0)
+        return self.past.record(row, feedback, self.theta) | self.due()
+
+    def iterate(self, out: Array) -> None:
+        olframe.assign(out, self.theta, 1.0)
+
+    def due(self) -> bool:
+        recent = self.seen.recent
+        return recent > 0 and recent >= self.growth * (self.past.seen.rounds - recent)
+
+    def refresh(self) -> "Refitted":
+        if self.due():
+            # Where the losses so far have no minimiser, the point stays.
+            with contextlib.suppress(olframe.UnsuitableError):
+                self.theta[:] = self.fit.value(self)
+            self.seen.recent, self.seen.squared = 0, 0.0
+        return self
+
+    def inherit(self, old: "Refitted") -> "Refitted":
+        grown = olframe.overlay(self, old)
+        grown.region.project(grown.theta)
+        return grown
+
+
+def refitted(game: olframe.Game, growth: float, fit: Callable[[Refitted], Array]) -> Refitted:
+    return Refitted(
+        game.domain.project(np.zeros(game.dim)),
+        leader(game, game.domain),
+        olframe.scalars(recent=0, squared=0.0, baseline=0.0),
+        float(growth),
+        game.domain.region,
+        olframe.Attached(fit),
+    )
