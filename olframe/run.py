@@ -49,7 +49,8 @@ class Run:
     ) -> Any:
         """Draw a series, by default the regret, on matplotlib axes, and return them.
 
-        `label` and `style` go to matplotlib as they are.
+        A learner's bound, if it has one, is the series `regret_bound`. `label` and `style` go
+        to matplotlib as they are.
         """
         from olframe.report.labels import Labels
         from olframe.report.record import record_of

@@ -8,13 +8,10 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from olframe.display.text import console, plain
-from olframe.report.board import notes, shown
+from olframe.display.text import console, number, plain
+from olframe.report.board import BESIDE, notes, shown
 from olframe.report.standings import Standing
 from olframe.sweep.comparison import Comparison
-
-BESIDE = {"growth": "growth", "effective_nonzeros": "non-zeros", "cpu_seconds": "CPU s"}
-"""The series shown beside the one that ranks, and their headings. The report has them all."""
 
 
 class Leaderboard:
@@ -78,7 +75,10 @@ def _table(board: Sequence[Standing]) -> Table:
         table.add_column(plain(heading), justify="right", no_wrap=True)
     for it in board:
         cells = [shown(it.final.get(first)), shown(it.difference)]
-        cells += [shown(it.final.get(name), interval=False) for name in beside]
+        cells += [
+            number(float(f"{it.final[name].mean:.3g}")) if name in it.final else ""
+            for name in beside
+        ]
         row = map(plain, [str(it.rank or ""), it.learner, *cells])
         table.add_row(*row, style="" if it.rank else "dim")
     return table

@@ -7,7 +7,11 @@ from olframe.display.text import number
 from olframe.report.standings import Estimate, Standing
 
 
-def shown(figure: Estimate | None, interval: bool = True) -> str:
+BESIDE = {"growth": "growth", "effective_nonzeros": "non-zeros", "cpu_seconds": "CPU s"}
+"""The series that stand next to the one that ranks, with short headings for a terminal."""
+
+
+def shown(figure: Estimate | None) -> str:
     """The mean ± half its interval, to the digits that the interval leaves meaningful."""
     if figure is None or math.isnan(figure.mean):
         return ""
@@ -16,8 +20,8 @@ def shown(figure: Estimate | None, interval: bool = True) -> str:
         return number(figure.mean)
     digits = 1 - math.floor(math.log10(reach))
     if digits > 6 or max(abs(figure.mean), reach) >= 1e9:
-        return f"{figure.mean:.4g}" + f" ± {reach:.2g}" * interval
-    return f"{figure.mean:,.{max(digits, 0)}f}" + f" ± {reach:,.{max(digits, 0)}f}" * interval
+        return f"{figure.mean:.4g} ± {reach:.2g}"
+    return f"{figure.mean:,.{max(digits, 0)}f} ± {reach:,.{max(digits, 0)}f}"
 
 
 def notes(board: Sequence[Standing]) -> list[tuple[str, str]]:

@@ -93,7 +93,8 @@ class _Page:
 
     def runs(self, contents: Contents) -> Iterator[str]:
         boards = leaderboards(contents.records, contents.facts.get("rank"))
-        artist = RunFigures(self.labels, list({run.entry: None for run in contents.records}))
+        entries = {run.entry: None for run in sorted(contents.records, key=lambda run: run.tuning)}
+        artist = RunFigures(self.labels, list(entries))
         if any(len(standing.runs) > 1 for each in boards.values() for standing in each):
             yield f"<p>{METHOD}</p>"
         yield from self._gallery(artist.across_environments(boards), "")
@@ -119,7 +120,8 @@ class _Page:
         if scored:
             yield from self._table(scored)
         runs = [run for standing in scored for run in standing.runs]
-        lines = [f"{self.labels(learner)}: {note}" for learner, note in board.notes(standings)]
+        lines = list({_size(standing): 0 for standing in scored})
+        lines += [f"{self.labels(learner)}: {note}" for learner, note in board.notes(standings)]
         lines += {f"{m} is left out: {why}": 0 for run in runs for m, why in run.absent.items()}
         lines += [f"{meter}: {text}" for run in runs[:1] for meter, text in run.remarks.items()]
         yield "<ul>" + "".join(f"<li>{escape(Labels()(line))}</li>" for line in lines) + "</ul>"
@@ -127,17 +129,16 @@ class _Page:
     def _table(self, standings: Sequence[Standing]) -> Iterator[str]:
         first, several = standings[0].ranked_by, len(standings) > 1
         names = {name: 0 for it in standings for name in it.final if board.shown(it.final[name])}
-        series = [first, *(name for name in names if name != first)]
+        series = sorted({first: 0} | names, key=lambda it: (it != first, it not in board.BESIDE))
         header = [self.labels.axis(name).replace("_", " ") for name in series]
         header[1:1] = ["less the leader's"] * several
         yield '<div class="wide"><table><thead>'
-        yield _row("th", ["", "learner", *header, "seeds", "rounds"]) + "</thead>"
+        yield _row("th", ["", "learner", *header]) + "</thead>"
         for standing in standings:
             cells = [board.shown(standing.final.get(name)) for name in series]
             cells[1:1] = [board.shown(standing.difference)] * several
             who = str(standing.rank or "") * several, self.labels(standing.learner)
-            sizes = str(len(standing.runs)), f"{standing.runs[0].rounds:,}"
-            yield _row("td", [*who, *cells, *sizes], "" if standing.rank else ' class="unranked"')
+            yield _row("td", [*who, *cells], "" if standing.rank else ' class="unranked"')
         yield "</table></div>"
 
     def _gallery(self, drawings: Iterable[canvas.Drawing], section: str) -> Iterator[str]:
@@ -160,6 +161,13 @@ class _Page:
         while f"{name}.svg" in self.figures:
             name = f"{stem}-{(count := count + 1)}"
         return name
+
+
+def _size(standing: Standing) -> str:
+    first, seeds = standing.runs[0], len(standing.runs)
+    return f"{first.rounds:,} rounds" + (
+        f", {seeds} seeds" if seeds > 1 else f", seed {first.seed}" * bool(first.seed)
+    )
 
 
 def _row(tag: str, cells: Iterable[str], attributes: str = "") -> str:

@@ -23,25 +23,19 @@ CUMULATIVE = "regret", "excess_risk"
 FIRST = *CUMULATIVE, "loss", "effective_nonzeros", "l1_gap"
 """These series come first, on logarithmic axes."""
 BANDS = " Bands are 95% intervals of the mean over seeds."
+NOT_DRAWN = "round", "precision", "recall", BOUND
+LOOSE = 30
+"""A bound this many times the regrets would flatten them, so it gets a second figure."""
 MOST_PATHS = 3
 """Coefficient paths are drawn for this many of an environment's best learners."""
 
 
-def draw_runs(
-    axes: Axes, runs: Sequence[Record], series: str, label: str, **style: Any
-) -> list[Array]:
-    """Draw a series' mean, its band and any bound. Returns the values that should be in view."""
+def draw_runs(axes: Axes, runs: Sequence[Record], series: str, **style: Any) -> Array:
+    """Draw a series' mean and its band. Returns the values that should be in view."""
     rounds, figure = _mean_curve(runs, series)
-    (line,) = axes.plot(rounds, figure.mean, label=label, **style)
+    (line,) = axes.plot(rounds, figure.mean, **style)
     _band(axes, rounds, figure, line.get_color())
-    # The first rounds say little, and would take up most of a logarithmic axis.
-    late = rounds >= rounds[-1] ** 0.25
-    shown = [figure.mean[late]]
-    if series == "regret" and all(BOUND in run.curves for run in runs):
-        bound = _mean_curve(runs, BOUND)[1].mean
-        axes.plot(rounds, bound, ":", color=line.get_color(), label=f"{label}: bound")
-        shown.append(bound[late])
-    return shown
+    return figure.mean[rounds >= _first_shown(rounds[-1])]
 
 
 def plot(
@@ -59,7 +53,7 @@ def plot(
         axes = pyplot.subplots()[1]
     fresh = not axes.has_data()
     for label, own in runs.items():
-        draw_runs(axes, own, series, label, **style)
+        draw_runs(axes, own, series, label=label, **style)
     if fresh:  # Otherwise the scales and the titles are the user's.
         axes.set_xscale("log")
         axes.set_xlabel(axes.get_xlabel() or "round")
@@ -83,9 +77,16 @@ class RunFigures:
         bands = BANDS * any(len(standing.runs) > 1 for standing in ranked)
         for series in sorted(names, key=lambda name: (*FIRST, name).index(name)):
             having = [it for it in ranked if all(series in run.curves for run in it.runs)]
-            if series not in ("round", BOUND) and having:
-                caption = f"{self.labels.axis(series)} against the round.{bands}"
-                yield Drawing(series, caption, functools.partial(self._curves, having, series))
+            if series in NOT_DRAWN or not having:
+                continue
+            caption = f"{self.labels.axis(series)} against the round.{bands}"
+            bounded = [it for it in having if series == "regret" and BOUND in it.runs[0].curves]
+            top = LOOSE * max(run.curves[series][-1] for it in having for run in it.runs)
+            near = [it for it in bounded if it.runs[0].curves[BOUND][-1] <= top]
+            yield Drawing(series, caption, functools.partial(self._curves, having, series, near))
+            if len(near) < len(bounded):
+                draw = functools.partial(self._curves, having, series, bounded)
+                yield Drawing("regret-bound", "the regret beside its worst-case bound.", draw)
         for entry, points in grouped(board, lambda standing: standing.entry).items():
             for key, _, swept in _sweeps(points, lambda standing: standing.learner):
                 yield self._sweep(key, swept, f", for {self.labels(entry)}")
@@ -107,14 +108,19 @@ class RunFigures:
         draw = functools.partial(self._against, key, series, swept)
         return Drawing(f"{series}-by-{key}", caption, draw)
 
-    def _curves(self, standings: Sequence[Standing], series: str, axes: Axes) -> None:
+    def _curves(
+        self, standings: Sequence[Standing], series: str, bounded: Sequence[Standing], axes: Axes
+    ) -> None:
         shown = []
-        for standing in standings:
-            name = standing.entry if standing.entry in self.labels.given else standing.learner
-            style = pen(self.entries.index(standing.entry))
-            shown += draw_runs(axes, standing.runs, series, self.labels.drawn(name), **style)
+        for it in standings:
+            label = self.labels.drawn(it.entry if it.entry in self.labels.given else it.learner)
+            style = pen(self.entries.index(it.entry))
+            shown.append(draw_runs(axes, it.runs, series, label=label, **style))
+            if any(it is other for other in bounded):
+                style |= {"linestyle": ":", "label": f"{label}: bound"}
+                shown.append(draw_runs(axes, it.runs[:1], BOUND, **style))
         rounds = max(standing.runs[0].rounds for standing in standings)
-        if series in CUMULATIVE and len(shown) == len(standings):
+        if series in CUMULATIVE and not bounded:
             _reference_slope(axes, rounds, max(values[-1] for values in shown), shown)
         self._frame(axes, rounds, series)
         scale_to(axes, shown, series in FIRST or series == "nonzeros")
@@ -141,14 +147,20 @@ class RunFigures:
     def _paths(self, paths: Sequence[Point], axes: Axes) -> None:
         for place, (name, path) in enumerate(grouped(paths, lambda it: it.coefficient).items()):
             _, rounds, values, truths = zip(*path, strict=True)
-            axes.plot(rounds, values, label=self.labels.drawn(name), **pen(place))
+            label = "θ" * self.labels(name).isdigit() + self.labels.drawn(name)
+            axes.plot(rounds, values, label=label, **pen(place))
             if abs(truths[0]) > 0:
                 axes.axhline(truths[0], color=pen(place)["color"], linestyle=":", linewidth=0.9)
         self._frame(axes, max(point.round for point in paths), "coefficient")
 
     def _frame(self, axes: Axes, rounds: int, series: str) -> None:
-        axes.set(xscale="log", xlim=(max(rounds**0.25, 1) if rounds > 100 else 1, max(rounds, 2)))
+        axes.set(xscale="log", xlim=(_first_shown(rounds), max(rounds, 2)))
         axes.set(xlabel=self.labels.drawn("round"), ylabel=self.labels.drawn(series, axis=True))
+
+
+def _first_shown(rounds: int) -> float:
+    """The first rounds say little, and would take up much of a logarithmic axis."""
+    return rounds**0.25 if rounds > 100 else 1
 
 
 def _mean_curve(runs: Sequence[Record], series: str) -> tuple[Array, Estimate]:
