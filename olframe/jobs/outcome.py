@@ -12,10 +12,11 @@ from olframe.files.table import quoted
 from olframe.jobs.history import Update
 from olframe.jobs.job import Job
 from olframe.jobs.reading import Reader, Rows
-from olframe.jobs.rivals import CONVEX, Rivals
+from olframe.jobs.rivals import Rivals
 from olframe.jobs.roles import Roles
 from olframe.jobs.scores import Scores
 from olframe.jobs.series import Forecasts
+from olframe.optimum.oracles import CONVEX, EXPERT
 from olframe.run import Run
 
 LISTED = 100
@@ -57,8 +58,9 @@ class Outcome:
         if not final:
             absent["loss"] = "no row has both a forecast and a label"
         elif self.job.settings.experts:
-            absent = self.rivals.judge()
-            if CONVEX in self.rivals.scores:
+            if reason := self.rivals.judge(self.scores.scored):
+                absent["regret"] = reason
+            else:
                 excess = final["loss"] - self.rivals.scores[CONVEX]["loss"]
                 final["regret"] = excess * self.scores.scored
         curves = self.scores.curves()
@@ -107,6 +109,9 @@ class Outcome:
             f"missing values: {counts['missing_values']:,}": counts["missing_values"],
         }
         notes = [text for text, holds in facts.items() if holds]
+        if self.rivals.found and not (settings.by or settings.quantiles):
+            best = self.rivals.found[""][0][EXPERT].weights.argmax()
+            notes.insert(0, f"the best expert is {quoted(self.job.names([int(best)])[0])}")
         if settings.loss.binary:
             classes = self.job.vocabulary.classes
             sides = {"positive": classes.positive, "negative": classes.negative}

@@ -1,37 +1,90 @@
 """What the mix is set beside: the uniform mean, and the best choices in hindsight."""
 
+from collections import defaultdict
+
+import attrs
 import numpy as np
 
 from olframe.arrays import Array
+from olframe.batch import Batch, concatenate
+from olframe.jobs.lane import take
 from olframe.jobs.reading import Rows
 from olframe.jobs.scores import Scores
 from olframe.jobs.series import Forecasts
 from olframe.jobs.settings import Settings
+from olframe.optimum.oracles import Oracle, oracles
 
-KEPT_NUMBERS = 2**21
-UNIFORM, CONVEX = "uniform mean", "best convex mix"
+MOST_FORECASTS = 2**21
+MOST_EXPERTS = 2000
+MOST_MODELS = 200
+UNIFORM = "uniform mean"
 
 
 class Rivals:
-    """Scores them on the rows that the mix was scored on. Oracles need all those rows at once."""
+    """Scored on the same rows as the mix. Each series and each quantile has its own oracles."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self._losses = settings, settings.losses()
         self.scores: dict[str, dict[str, float]] = {}
-        self._uniform = Scores(settings.losses(), settings.quantiles)
+        self.found: dict[str, list[dict[str, Oracle]]] = {}
+        """By series and quantile."""
+        self._uniform = Scores(self._losses, settings.quantiles)
+        self._kept: dict[str, list[tuple[Batch, Array]]] = defaultdict(list)
+        self._forecasts = self._experts = 0
 
     def add(self, rows: Rows, forecasts: Forecasts) -> None:
-        batch = rows.batch
+        batch = attrs.evolve(rows.batch, y=forecasts.labels)
         awake = ~np.isnan(batch.x) * (1.0 if batch.awake is None else batch.awake)
         with np.errstate(invalid="ignore"):
-            mean = (awake * np.nan_to_num(batch.x)).sum(axis=1) / awake.sum(axis=1)
-        self._uniform.add(mean[:, None] + 0 * forecasts.predictions, forecasts.labels)
+            mean = np.nansum(awake * batch.x, axis=1) / awake.sum(axis=1)
+        mean[np.isnan(forecasts.predictions[:, 0])] = np.nan
+        self._uniform.add(np.broadcast_to(mean[:, None], forecasts.predictions.shape), batch.y)
+        self._experts = batch.x.shape[1]
+        self._forecasts += batch.x.size * len(self._losses)
+        if self._too_large():
+            return
+        scored = ~np.isnan(mean + batch.y)
+        for name, positions in rows.series.items():
+            self._kept[name].append((take(batch, positions[scored[positions]]), scored[positions]))
 
-    def judge(self) -> dict[str, str]:
-        """Fill in `scores`, and return why any rival is left out."""
-        if self._uniform.scored:
-            self.scores[UNIFORM] = self._uniform.means()
-        return {}
+    def judge(self, scored: int) -> str | None:
+        """Fill in `scores`, given how many rows the mix has. Return why there are no oracles."""
+        if self._uniform.scored != scored:
+            return "the file lacks the experts' forecasts for some rows"
+        self.scores[UNIFORM] = self._uniform.means()
+        if self._too_large():
+            return (
+                f"the oracles take up to {MOST_FORECASTS:,} forecasts, {MOST_EXPERTS:,} experts "
+                f"and {MOST_MODELS} series times quantiles"
+            )
+        scores: dict[str, Scores] = defaultdict(
+            lambda: Scores(self._losses, self.settings.quantiles)
+        )
+        for name in self._kept:
+            if len(batch := self._table(name)):
+                found = self.found[name] = [oracles(batch, loss) for loss in self._losses]
+                for oracle in (it for it in found[0] if all(it in each for each in found)):
+                    predictions = np.column_stack([each[oracle].predictions for each in found])
+                    scores[oracle].add(predictions, batch.y)
+        self.scores |= {name: it.means() for name, it in scores.items() if it.scored == scored}
+        return None
 
-    def losses(self, series: str, lane: int) -> dict[str, Array]:
-        return {}
+    def losses(self, series: str, quantile: int) -> dict[str, Array]:
+        """Each oracle's loss on every row of a series; NaN where a row was not scored."""
+        if series not in self.found:
+            return {}
+        scored = np.concatenate([mask for _, mask in self._kept[series]])
+        labels, losses = self._table(series).y, {}
+        for name, oracle in self.found[series][quantile].items():
+            losses[name] = np.full(len(scored), np.nan)
+            losses[name][scored] = self._losses[quantile].value(oracle.predictions, labels)
+        return losses
+
+    def _table(self, series: str) -> Batch:
+        return concatenate([batch for batch, _ in self._kept[series]], np.nan)
+
+    def _too_large(self) -> bool:
+        models = len(self._kept) * len(self._losses)
+        return (
+            self._forecasts > MOST_FORECASTS or self._experts > MOST_EXPERTS or models > MOST_MODELS
+        )

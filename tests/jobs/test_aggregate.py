@@ -17,6 +17,38 @@ def test_ml_poly_matches_opera(desk, shared, name, loss):
         assert_allclose(desk.read("w.csv").add_prefix("w_")[opera.columns], opera, 1e-9, 1e-11)
 
 
+def test_the_summary_sets_the_mix_beside_operas_oracles(desk, shared):
+    opera = desk.read(shared / "reference/experts_rmse.csv").set_index(["table", "method"])["rmse"]
+    result = desk.run(f"{MIX} {shared}/data/experts/electric_load.csv")
+    rivals, opera = result["rivals"], opera["electric_load"]
+    assert list(rivals)[4:] == ["best shifting"]
+    expected = opera[["uniform", "best_expert", "best_convex", "best_linear"]]
+    assert_allclose([scores["rmse"] for scores in rivals.values()][:4], expected, rtol=1e-6)
+    regret = 112 * (opera["MLpol"] ** 2 - opera["best_convex"] ** 2)
+    assert result["final"]["regret"] == pytest.approx(regret, rel=1e-4)
+
+
+def test_a_sleeping_best_expert_is_charged_the_mean_of_those_awake(desk):
+    result = desk.run(MIX, "y,a,b,c / 0,0,4,6 / 0,,2,4 / 0,0,5,5")
+    assert result["rivals"]["best expert"]["loss"] == pytest.approx(3**2 / 3)
+    assert "the best expert is 'a'" in result["notes"]
+
+
+def test_identical_experts_tie_the_same_way_every_time(desk):
+    frame = table(30).assign(c=lambda it: it["a"])
+    first, again = desk.run(MIX, frame), desk.run(MIX, frame)
+    assert first == again
+    assert len(first["rivals"]) == 5
+
+
+def test_negative_regret_is_shown_with_its_comparator(desk):
+    frame = table(400, experts="ab")
+    frame.loc[:199, "a"] += 5
+    frame.loc[200:, "b"] += 5
+    _, out, _ = desk.call("aggregate --target y --learner fixed-share", frame)
+    assert "regret against the best convex mix: -" in out
+
+
 @pytest.mark.parametrize(
     ("data", "weights"),
     [
