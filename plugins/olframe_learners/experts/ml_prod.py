@@ -68,7 +68,9 @@ class MLProdRule(NamedTuple):
 @olframe.kernel(reorder=True)
 def _log1p_ratio(x: float) -> float:
     """ln(1 + x)/x for |x| ≤ ½, by the series of 2·artanh(x/(2 + x)), which vectorises."""
-    inverse, series = 1 / (2 + x), 0.0
-    for n in range(16):
-        series = series * (x * inverse) ** 2 + 1 / (31 - 2 * n)
-    return 2 * inverse * series
+    inverse = 1 / (2 + x)
+    z = (x * inverse) ** 2
+    tail = 1 / 23 + z * (1 / 25 + z * (1 / 27 + z * (1 / 29 + z * (1 / 31))))
+    tail = 1 / 13 + z * (1 / 15 + z * (1 / 17 + z * (1 / 19 + z * (1 / 21 + z * tail))))
+    tail = 1 / 3 + z * (1 / 5 + z * (1 / 7 + z * (1 / 9 + z * (1 / 11 + z * tail))))
+    return 2 * inverse * (1 + z * tail)

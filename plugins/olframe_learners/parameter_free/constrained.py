@@ -53,7 +53,7 @@ class Unconstrained(olframe.Learner):
 
 @olframe.compiled
 class Confinement(NamedTuple):
-    """The play is worked out when first needed, as `refresh` may yet move the proposal."""
+    """The play is worked out by `predict` or `iterate`, as `refresh` may yet move the proposal."""
 
     inner: Any
     region: olframe.Region
@@ -70,7 +70,6 @@ class Confinement(NamedTuple):
         return row.dot(self.scratch_theta)
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
-        self.settle()
         gradient, outward = self.scratch_gradient, self.scratch_outward
         olframe.fill(gradient, 0.0)
         row.add_to(gradient, feedback.slope())
