@@ -23,7 +23,7 @@ class Ridge(WithPrior):
     not sum to 1, which corrects a bias that the experts share. A sleeper is taken to forecast the
     mean of those awake, who share its weight. A new expert enters with weight 1/K. For features θ₀
     is 0, and an intercept is not penalised. It needs the square loss, and O(d²) memory and time a
-    round. Azoury & Warmuth (2001).
+    round. It forgets nothing, so one wild forecast weighs on it for long. Azoury & Warmuth (2001).
     """
 
     penalty: float | None = olframe.positive(None)
