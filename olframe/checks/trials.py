@@ -154,9 +154,9 @@ class Candidate:
     dealers: int | None = None
     refusals: list[str] = attrs.field(factory=list, init=False)
 
-    def accepts(self, trial: Trial, batch: Batch | None = None) -> bool:
+    def accepts(self, trial: Trial) -> bool:
         try:
-            make_state(self.learner, trial.game(trial.rows() if batch is None else batch))
+            make_state(self.learner, trial.game(trial.rows()))
         except UnsuitableError as reason:
             self.refusals.append(str(reason))
             return False
