@@ -80,4 +80,6 @@ def _read_number(key: str, value: Any, kind: type) -> Any:
         number = math.nan
     if not math.isfinite(number) or (kind is int and not number.is_integer()):
         raise ValueError(f"{key} must be {wanted}, not {value!r}")
+    if kind is int and abs(number) > 2**53:
+        raise ValueError(f"{key} is too large: {value}")
     return kind(number)

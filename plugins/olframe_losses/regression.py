@@ -62,12 +62,13 @@ class Pinball(olframe.Loss):
 
 @attrs.frozen
 class Percentage(olframe.Loss):
-    """|ŷ − y| / |y|. A label of 0 is refused."""
+    """|ŷ − y| / |y|. A label of 0, or under 10⁻⁵⁰ in size, is refused."""
 
     compiles = True
 
     def value(self, prediction: Any, label: Any) -> Any:
-        return np.abs(prediction - label) / np.abs(label)
+        # Nearer to 0, a label would make the square of a gradient overflow.
+        return np.abs(prediction - label) / (np.abs(label) * (np.abs(label) >= 1e-50))
 
     def slope(self, prediction: Any, label: Any) -> Any:
         return np.sign(prediction - label) / np.abs(label)
