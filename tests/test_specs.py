@@ -42,7 +42,6 @@ def test_a_spec_and_its_description_stand_for_the_same_plugin(kind, spec, canoni
         ("squint-boa:rates=2.7", "whole number"),
         ("saboa:tuning=best", "default or paper"),
         ("boa:prior=1", "pass it in Python"),
-        ("mix", "needs the parameter members"),
         ("nowhere.Class", "cannot load nowhere"),
         ("nowhere.py:Class", "cannot load nowhere.py"),
         ("math.pi", "no learner class"),
@@ -51,6 +50,11 @@ def test_a_spec_and_its_description_stand_for_the_same_plugin(kind, spec, canoni
 def test_a_wrong_spec_names_the_fault(spec, message):
     with pytest.raises(olframe.InputError, match=message):
         olframe.resolve("learners", spec)
+
+
+def test_a_missing_parameter_is_named():
+    with pytest.raises(olframe.InputError, match="table needs the parameter path"):
+        olframe.resolve("environments", "table")
 
 
 def test_a_file_is_loaded_again_once_it_is_edited(tmp_path):
