@@ -9,11 +9,11 @@ from olframe.errors import UnsuitableError
 from olframe.optimum.certificate import Optimum, frank_wolfe_gap
 
 
-def minimise_risk(risk: Risk, domain: Domain, start: Array) -> Optimum:
+def minimise_risk(risk: Risk, domain: Domain, start: Array, steps: int = 2000) -> Optimum:
     """Projected gradient steps of Barzilai and Borwein's length, shortened until they descend."""
     point, step = domain.project(start), 1.0
     value, gradient = risk.values(point[None])[0], risk.gradient(point)
-    for _ in range(2000):
+    for _ in range(steps):
         if frank_wolfe_gap(gradient, point, domain) <= 1e-12 * abs(value):
             break
         for _ in range(60):

@@ -8,7 +8,7 @@ import numpy as np
 
 from olframe.arrays import Array
 from olframe.batch import Batch
-from olframe.domains import Everywhere, Simplex
+from olframe.domains import Box, Everywhere, Simplex
 from olframe.errors import UnsuitableError
 from olframe.loss import Loss
 from olframe.optimum.descent import minimise_risk
@@ -48,9 +48,9 @@ def oracles(batch: Batch, loss: Loss) -> dict[str, Oracle]:
     }
     if (awake < 1).any():
         sharing = _Sharing(loss, awake * np.nan_to_num(batch.x), awake, y, weights / weights.sum())
-        shared = minimise_risk(sharing, Simplex(), corners.mean(axis=0))
-        if shared.value * weights.sum() < convex.value:
-            found[CONVEX] = Oracle(sharing.predictions(shared.point), shared.point)
+        logs, value, _ = minimise_risk(sharing, Box(-10, 10), np.zeros(x.shape[1]), steps=300)
+        if value * weights.sum() < convex.value:
+            found[CONVEX] = Oracle(sharing.predictions(logs), np.exp(logs) / np.exp(logs).sum())
     with contextlib.suppress(UnsuitableError):
         linear = minimise(loss, x, y, Everywhere(), weights, convex.point).point
         found[LINEAR] = Oracle(x @ linear, linear)
@@ -61,7 +61,7 @@ def oracles(batch: Batch, loss: Loss) -> dict[str, Oracle]:
 
 @attrs.frozen
 class _Sharing:
-    """The mean loss of fixed weights, normalised over the experts awake. It is not convex."""
+    """The mean loss of fixed log-weights, normalised over those awake. It is not convex."""
 
     loss: Loss
     said: Array
@@ -70,7 +70,7 @@ class _Sharing:
     weights: Array
 
     def predictions(self, point: Array) -> Array:
-        return self.said @ (point + 1e-12) / (self.awake @ (point + 1e-12))
+        return self.said @ np.exp(point) / (self.awake @ np.exp(point))
 
     def values(self, points: Array) -> Array:
         return np.array(
@@ -79,8 +79,8 @@ class _Sharing:
 
     def gradient(self, point: Array) -> Array:
         mixed = self.predictions(point)
-        pulls = self.weights * self.loss.slope(mixed, self.y) / (self.awake @ (point + 1e-12))
-        return pulls @ self.said - (pulls * mixed) @ self.awake
+        pulls = self.weights * self.loss.slope(mixed, self.y) / (self.awake @ np.exp(point))
+        return np.exp(point) * (pulls @ self.said - (pulls * mixed) @ self.awake)
 
 
 def _best_sequence(losses: Array, changes: int) -> Array:

@@ -38,9 +38,12 @@ class Past:
         self._start: Array | None = None
 
     @property
-    def costly(self) -> bool:
-        """Whether a solve now takes long enough to be worth skipping."""
-        return isinstance(self._kept, _Rows) and self._kept.x.bytes > 2**25
+    def effort(self) -> float:
+        """About how many operations a step of the solver would take now, beyond a fixed number."""
+        if isinstance(self._kept, _Sums):
+            return 0.0
+        used = 0 if self._start is None else np.count_nonzero(self._start)
+        return 8.0 * self._kept.x.bytes + self._kept.x.rows * used**2
 
     def add(self, batch: Batch, losses: Array) -> None:
         """Keep the rows that were scored. A sleeper forecasts the mean of those awake."""

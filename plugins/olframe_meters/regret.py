@@ -10,7 +10,7 @@ class Regret(olframe.Meter):
     """The total loss, minus that of the domain's best fixed point on the same rounds.
 
     It may be negative. Under a loss that is neither square nor linear it keeps the rows, and once
-    they are many it is read only when the rounds double and at the end.
+    they are many it is read only when the rounds double, and then only at the end.
     """
 
     default = True
@@ -42,4 +42,5 @@ class Regret(olframe.Meter):
 def worth_solving(past: olframe.Past, standing: olframe.Standing) -> bool:
     if standing.total_weight == 0:
         raise olframe.UnsuitableError("no row had both a prediction and a label")
-    return standing.last or not past.costly or standing.round.bit_count() == 1
+    doubled = standing.round.bit_count() == 1
+    return standing.last or past.effort < (2**31 if doubled else 2**28)
