@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from olframe.display.text import number
 from olframe.report.standings import Estimate, Standing
 
-
 BESIDE = {"growth": "growth", "effective_nonzeros": "non-zeros", "cpu_seconds": "CPU s"}
 """The series that stand next to the one that ranks, with short headings for a terminal."""
 

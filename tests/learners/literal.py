@@ -22,15 +22,17 @@ def corners(dim, radius):
 
 
 def algorithm_1(grid, prior, scale, count):
+    """With no grid, the experts are the coordinates."""
     rates = np.exp(-np.arange(1, count + 1))[:, None] / scale
-    regret, squared = np.zeros((2, len(grid)))
+    regret, squared = np.zeros((2, len(prior)))
     while True:
         logs = np.log(prior) + logsumexp(
             np.log(rates) + rates * regret - rates**2 * squared, axis=0
         )
-        theta = np.exp(logs - logsumexp(logs)) @ grid
+        weights = np.exp(logs - logsumexp(logs))
+        theta = weights if grid is None else weights @ grid
         gradient = yield theta
-        instant = gradient @ theta - grid @ gradient
+        instant = gradient @ theta - (gradient if grid is None else grid @ gradient)
         regret, squared = regret + instant, squared + instant**2
 
 
