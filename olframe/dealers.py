@@ -124,6 +124,8 @@ class Glimpses(NamedTuple):
     budget: int
 
     def deal(self, t: int, learner: Any, played: Array) -> tuple[DenseRow, int]:
+        # The last round may have hidden the intercept's constant, which no row writes again.
+        fill(self.features.values[: self.features.first], 1.0)
         row, verdict = self.features.deal(t, learner, played)
         fill(self.mask, 0.0)
         learner.attend(self.mask)
