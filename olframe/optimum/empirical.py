@@ -99,7 +99,8 @@ def _newton(
         gain, before, length = -float(slopes @ move), model.smoothed(predictions), 1.0
         while model.smoothed(predictions + length * move) > before - length * gain / 10:
             length /= 2
-            if length < 1e-10:
+            # Where the loss is nearly flat, as far out on a logistic tail, the move is vast.
+            if length * max(np.abs(move).max(), 1.0) < 1e-10:
                 break
         point, predictions = point + length * (target - point), predictions + length * move
         value, (slopes, slack) = model.exact(predictions), model.minorants(predictions, move, gain)
