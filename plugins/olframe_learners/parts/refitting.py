@@ -1,6 +1,5 @@
 """A point that stays put, and is fitted afresh to the whole past now and then."""
 
-import contextlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -45,11 +44,18 @@ class Refitted(NamedTuple):
 
     def refresh(self) -> "Refitted":
         if self.due():
-            # Where the losses so far have no minimiser, the point stays.
-            with contextlib.suppress(olframe.UnsuitableError):
-                self.theta[:] = self.fit.value(self)
+            self.theta[:] = self.past.latest[:] = self.next_point()
             self.seen.recent, self.seen.squared = 0, 0.0
         return self
+
+    def next_point(self) -> Array:
+        """The old one, where the losses have no minimiser that floating point can reach."""
+        try:
+            with np.errstate(over="raise", invalid="raise", divide="raise"):
+                point = self.fit.value(self)
+        except (olframe.UnsuitableError, FloatingPointError, np.linalg.LinAlgError):
+            return self.theta
+        return point if np.isfinite(point).all() else self.theta
 
     def inherit(self, old: "Refitted") -> "Refitted":
         grown = olframe.overlay(self, old)
