@@ -112,6 +112,8 @@ class Selection(NamedTuple):
         belief.absorb(trust * pull, trust * stiffness)
         if seen.rounds == 1:
             self.covariance[0, 0] = self.first * noise
+        # A first error that is tiny by chance must not fix the intercept for good.
+        self.covariance[0, 0] = max(self.covariance[0, 0], self.first * noise / (2 * seen.rounds))
         if seen.rounds % 8 == 0:
             for slot in range(seen.used):
                 olframe.rescale(self.covariance[slot], 1 + 8 * FORGETTING / (seen.rounds + 10))

@@ -116,7 +116,8 @@ class Teacher(NamedTuple):
                 feedback.curvature_at(forecast), _secant(feedback.slope(), error, usual.error)
             )
             usual.curvature = recent(usual.curvature, own, max(usual.rounds - 1, 1.0))
-            curvature = usual.curvature + 1e-150
+            # Until the forecast has had a slope there is no unit, and so nothing to learn.
+            curvature = usual.curvature + 1e-150 if usual.curvature > 0 else math.inf
         weight = feedback.weight / usual.weight
         return Lesson(feedback, self.kind, target, weight, curvature, usual.error, low, high)
 
