@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from olframe.domains import SIMPLEX
 from olframe.errors import InputError
 from olframe.native import Attached
 
@@ -28,12 +29,16 @@ def overlay(fresh: Any, old: Any) -> Any:
     """The default `inherit`: each old array fills the leading corner of the fresh one.
 
     `scalars` are carried over. Plain numbers, which may depend on the dimension, stay fresh.
+    On the simplex, a field `theta` is projected on a field `region`, to make room for the new.
     """
     if isinstance(fresh, tuple):
         fields = zip(_names(fresh), fresh, old, strict=True)
-        return _rebuild(
+        grown = _rebuild(
             fresh, (a if _is_passing(name, a) else inherit(a, b) for name, a, b in fields)
         )
+        if hasattr(grown, "theta") and hasattr(grown, "region") and grown.region.shape == SIMPLEX:
+            grown.region.project(grown.theta)
+        return grown
     if not isinstance(fresh, np.ndarray):
         return old if isinstance(fresh, np.record) else fresh
     if np.greater(old.shape, fresh.shape).any():

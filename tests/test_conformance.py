@@ -43,7 +43,7 @@ def test_learner(name):
     candidate = cases[0].subject
     any_rows_give_a_result_or_a_refusal(candidate)
     for trial in candidate.trials:
-        with within(trial):
+        with within(trial), np.errstate(over="ignore"):
             huge_and_tiny_features_do_no_harm(candidate.learner, trial)
             if name in SCALE_FREE and trial.dealer == "experts" and not trial.loss.binary:
                 units_do_not_matter(candidate.learner, trial)

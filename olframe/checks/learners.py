@@ -15,6 +15,7 @@ from olframe.checks.extremes import extreme_rows, require_finite_or_refused
 from olframe.checks.rehearsal import rehearse
 from olframe.checks.trials import ROUNDS, WIDTH, Candidate, Trial
 from olframe.checks.verdicts import NotApplicable, require, require_same, within
+from olframe.errors import UnsuitableError
 from olframe.learner import Learner
 from olframe.player import Hand, Player
 
@@ -156,15 +157,19 @@ def treats_dense_and_sparse_rows_alike(learner: Learner, trial: Trial) -> None:
     lambda trial: trial.dealer in ("dense", "sparse", "experts") and not trial.loss.linear
 )
 def grows_with_the_dimension(learner: Learner, trial: Trial) -> None:
-    """It keeps what it has learned, learns the new coordinate, and can still be saved."""
+    """Unless it refuses, it keeps what it knew, learns the new coordinate, and can be saved."""
     rows = attrs.evolve(trial, dealer="dense").rows(1024, gaps=False)
     wide = trial.batch(rows.x, rows.y)
     # Reversed, the old rows hold the feature that matters most, and the new ones move it.
     narrow = trial.batch(rows.x[:256, :0:-1], rows.y[:256])
     player = Player(learner, attrs.evolve(trial.game(wide), dim=WIDTH - 1 + trial.intercept))
     start, learned = player.iterate(), rehearse(player, trial, narrow).player.iterate()
-    player.grow(player.game.dim + 1)
-    grown = player.iterate()
+    try:
+        player.grow(player.game.dim + 1)
+    except UnsuitableError:
+        return
+    grown, domain = player.iterate(), learner.plays_in(player.game)
+    require(domain.contains(grown, 1e-7), f"growing takes it outside {domain}")
     lost = np.linalg.norm(grown[:-1] - learned)
     require(lost <= np.linalg.norm(start - learned) / 2 + 1e-12, "growing loses what it learned")
     resumed = _saved_and_loaded(player)

@@ -19,7 +19,7 @@ from olframe.specs import describe, resolve
 
 Dealer = Literal["budget", "dense", "sparse", "experts", "reacting"]
 DOMAINS = Everywhere(), L1Ball(), L2Ball(), Box(), Simplex()
-WIDTH, BUDGET, ROUNDS, NOISE = 8, 7, 96, 0.1
+WIDTH, BUDGET, ROUNDS, NOISE = 5, 4, 96, 0.1
 FAR = 1e90
 
 

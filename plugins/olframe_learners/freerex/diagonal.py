@@ -71,6 +71,16 @@ class DiagonalState(NamedTuple):
         for j in range(len(out)):
             out[j] = self.played(j, self.seen.factor)
 
+    def inherit(self, old: "DiagonalState") -> "DiagonalState":
+        """On the simplex, the others make room for a new coordinate."""
+        grown = olframe.overlay(self, old)
+        if grown.on_simplex:
+            own, factor = grown.coordinates, grown.seen.factor
+            point = own["centre"] + factor * own["offset"]
+            grown.region.project(point)
+            own["offset"] = (point - own["centre"]) / factor
+        return grown
+
     def constrain(self) -> None:
         """Find the constraint's multiplier, which couples the coordinates, and move them by it."""
         high = self.seen.summed_largest
