@@ -79,6 +79,15 @@ class Proximal(NamedTuple):
         for j in range(len(out)):
             out[j] = self.table[WIDTH * j + THETA]
 
+    def inherit(self, old: "Proximal") -> "Proximal":
+        """On the simplex, the others make room for a new coordinate."""
+        grown = olframe.overlay(self, old)
+        if not grown.region.separable():
+            theta = grown.table[THETA::WIDTH].copy()
+            grown.region.project(theta)
+            grown.table[THETA::WIDTH] = theta
+        return grown
+
     def stiffness(self, j: int) -> float:
         l2 = self.l2 if j >= self.region.free else 0.0
         root = self.table[WIDTH * j + ROOT]
