@@ -115,7 +115,11 @@ class Model:
 
     def predict(self, X: Any) -> Array:
         """A prediction for each row, all from the present state."""
-        return self.desk.game.loss.output(self.desk.spread(X).play(PREDICT))
+        return self.desk.game.loss.output(self.scores(X))
+
+    def scores(self, X: Any) -> Array:
+        """The same before the loss's `output`: logits, where `predict` gives probabilities."""
+        return self.desk.spread(X).play(PREDICT)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn rows in order, skipping those whose label is NaN. If one is refused, none is."""

@@ -1,0 +1,130 @@
+"""olframe's learners as scikit-learn estimators. Importing this needs scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from olframe.arrays import Array
+from olframe.errors import InputError
+from olframe.loss import Loss
+from olframe.model.model import Model
+from olframe.specs import resolve
+
+ROWS = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
+
+
+class _Online(BaseEstimator):
+    def __init__(self, learner: Any, loss: Any, fit_intercept: bool) -> None:
+        self.learner, self.loss, self.fit_intercept = learner, loss, fit_intercept
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _new_model(self, binary: bool) -> Model:
+        if resolve("losses", self.loss).binary != binary:
+            raise InputError(f"a {type(self).__name__.lower()} cannot use the loss {self.loss}")
+        classes = (False, True) if binary else None
+        return Model(self.learner, self.loss, intercept=self.fit_intercept, classes=classes)
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, **ROWS)
+
+
+class Regressor(RegressorMixin, _Online):
+    """An online linear regressor. `fit` starts afresh and makes one pass, in the rows' order."""
+
+    def __init__(
+        self, learner: Any = "auto", loss: Any = "square", *, fit_intercept: bool = True
+    ) -> None:
+        super().__init__(learner, loss, fit_intercept)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        vars(self).pop("model_", None)
+        return self.partial_fit(X, y)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        first = not hasattr(self, "model_")
+        X, y = validate_data(self, X, y, reset=first, y_numeric=True, **ROWS)
+        model: Model = self._new_model(binary=False) if first else self.model_
+        self.model_: Model = model.partial_fit(X, y, sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        rows = self._rows(X)
+        return self.model_.predict(rows)
+
+    @property
+    def coef_(self) -> Array:
+        return self.model_.coefficients
+
+    @property
+    def intercept_(self) -> float:
+        return self.model_.intercept
+
+
+class Classifier(ClassifierMixin, _Online):
+    """An online linear classifier. With three classes or more, each has a model against the rest.
+
+    `fit` starts afresh and makes one pass, in the rows' order: shuffle rows sorted by class.
+    """
+
+    def __init__(
+        self, learner: Any = "auto", loss: Any = "logistic", *, fit_intercept: bool = True
+    ) -> None:
+        super().__init__(learner, loss, fit_intercept)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        vars(self).pop("models_", None)
+        return self.partial_fit(X, y)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """`classes` is needed on the first call, if its `y` does not hold them all."""
+        first = not hasattr(self, "models_")
+        X, y = validate_data(self, X, y, reset=first, **ROWS)
+        check_classification_targets(y)
+        known: Array = np.unique(y if classes is None else classes) if first else self.classes_
+        if len(known) < 2:
+            raise InputError("there is only one class: name them all in partial_fit's classes")
+        if classes is not None and not np.array_equal(np.unique(classes), known):
+            raise InputError(f"classes must stay as on the first call: {known.tolist()}")
+        if strangers := np.setdiff1d(y, known).tolist():
+            raise InputError(f"the label {strangers[0]!r} is not among {known.tolist()}")
+        positives = known[1:] if len(known) == 2 else known
+        models: list[Model] = [self._new_model(True) for _ in positives] if first else self.models_
+        for model, positive in zip(models, positives, strict=True):
+            model.partial_fit(X, y == positive, sample_weight)
+        self.classes_: Array = known
+        self.models_: list[Model] = models
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """Logits or margins: a column for each class, or the second class's alone if two."""
+        rows = self._rows(X)
+        scores = np.column_stack([model.scores(rows) for model in self.models_])
+        return scores[:, 0] if len(self.models_) == 1 else scores
+
+    def predict(self, X: Any) -> Array:
+        scores = self.decision_function(X)
+        return self.classes_[1 * (scores > 0) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+    @available_if(lambda self: type(resolve("losses", self.loss)).output is not Loss.output)
+    def predict_proba(self, X: Any) -> Array:
+        chances = resolve("losses", self.loss).output(self.decision_function(X))
+        if chances.ndim == 1:
+            return np.column_stack([1 - chances, chances])
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    @property
+    def coef_(self) -> Array:
+        return np.array([model.coefficients for model in self.models_])
+
+    @property
+    def intercept_(self) -> Array:
+        return np.array([model.intercept for model in self.models_])
