@@ -84,7 +84,8 @@ class SparseFeatures(NamedTuple):
                 elif not math.isnan(data[k]):
                     self.values[count], columns[count] = data[k], indices[k] + self.first
                     count += 1
-        return SparseRow(self.values[:count], columns[:count]), verdict
+        upcoming = self.indices[stop : self.indptr[min(t + 2, len(self.indptr) - 1)]]
+        return SparseRow(self.values[:count], columns[:count], upcoming, self.first), verdict
 
 
 @compiled

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from olframe.arrays import Array
 from olframe.dealers import BAD_ROW, FINE, LIMIT, NEW_COLUMN, NOBODY_AWAKE
-from olframe.loss import VALUE
-from olframe.native import Routine, kernel
+from olframe.loss import VALUE, LossRoutine
+from olframe.native import kernel
 from olframe.rows import Feedback
 
 # A step of an agenda is `row * STEP + actions`.
@@ -36,7 +36,7 @@ class Sheet(NamedTuple):
 
 
 @kernel
-def play_steps(parts: tuple[Any, Any, Routine, Sheet], start: int, stop: int) -> int:
+def play_steps(parts: tuple[Any, Any, LossRoutine, Sheet], start: int, stop: int) -> int:
     """Take some steps of the agenda. Return 0, or `step * STEP + reason` to hand over to Python."""
     learner, dealer, loss, sheet = parts
     for step in range(start, stop):

@@ -3,13 +3,15 @@
 import collections
 import functools
 import math
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import attrs
 
 from olframe.native import Routine, callback, compiled, kernel, routine
 
 VALUE, SLOPE, CURVATURE = range(3)
+# A call costs a fifth of a small round, so the loop computes the two simplest losses itself.
+LINEAR, SQUARE, CALLED = range(3)
 
 
 class Loss:
@@ -63,13 +65,31 @@ class Linear(Loss):
         return label + 0.0 * prediction
 
 
-def loss_routine(loss: Loss) -> Routine:
+@compiled
+class LossRoutine(NamedTuple):
     """A loss as the compiled loop calls it."""
+
+    form: int
+    routine: Routine
+
+    def call(self, request: int, prediction: float, label: float) -> float:
+        if self.form == SQUARE:
+            error = prediction - label
+            return error * error if request == VALUE else 2 * error if request == SLOPE else 2.0
+        if self.form == LINEAR:
+            return prediction * label if request == VALUE else label if request == SLOPE else 0.0
+        return self.routine.call(request, prediction, label)
+
+
+def loss_routine(loss: Loss) -> LossRoutine:
+    if loss.linear or loss.quadratic:
+        return LossRoutine(LINEAR if loss.linear else SQUARE, Routine(0, 0))
     if loss.compiles:
         twin = _compiled_twin(cast(Any, type(loss)))
-        return routine(_evaluate, twin(*(getattr(loss, name) for name in twin._fields)))
+        parameters = twin(*(getattr(loss, name) for name in twin._fields))
+        return LossRoutine(CALLED, routine(_answer, parameters))
     methods = loss.value, loss.slope, loss.curvature
-    return callback(lambda request, prediction, label: methods[request](prediction, label))
+    return LossRoutine(CALLED, callback(lambda request, *pair: methods[request](*pair)))
 
 
 @functools.cache
@@ -83,7 +103,7 @@ def _compiled_twin(cls: Any) -> Any:
 
 
 @kernel
-def _evaluate(loss: Loss, request: int, prediction: float, label: float) -> float:
+def _answer(loss: Loss, request: int, prediction: float, label: float) -> float:
     if request == SLOPE:
         return loss.slope(prediction, label)
     return loss.value(prediction, label) if request == VALUE else loss.curvature(prediction, label)

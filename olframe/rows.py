@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from olframe.arrays import Array, add_scaled, dot, fill
-from olframe.loss import CURVATURE, SLOPE, VALUE
-from olframe.native import Routine, compiled, kernel
+from olframe.loss import CURVATURE, LINEAR, SLOPE, VALUE, LossRoutine
+from olframe.native import compiled, kernel, prefetch
 
 
 @compiled
@@ -28,6 +28,9 @@ class DenseRow(NamedTuple):
     def dot(self, theta: Array) -> float:
         return dot(self.values, theta)
 
+    def foresee(self, coordinates: Array) -> None:
+        """Start fetching the entries that the next row will need. `dot` does so for its vector."""
+
     def add_to(self, out: Array, scale: float) -> None:
         """out += scale · row."""
         add_scaled(out, self.values, scale)
@@ -39,10 +42,15 @@ class DenseRow(NamedTuple):
 
 @compiled
 class SparseRow(NamedTuple):
-    """The values of a few distinct coordinates, in any order. The others are 0."""
+    """The values of a few distinct coordinates, in any order. The others are 0.
+
+    `upcoming`, plus `shift`, are the columns of the batch's next row.
+    """
 
     values: Array
     columns: Array
+    upcoming: Array
+    shift: int
 
     def column(self, k: int) -> int:
         return self.columns[k]
@@ -54,10 +62,14 @@ class SparseRow(NamedTuple):
         return 1.0
 
     def dot(self, theta: Array) -> float:
-        result = 0.0
-        for k in range(len(self.values)):
-            result += self.values[k] * theta[self.columns[k]]
-        return result
+        self.foresee(theta)
+        return _gathered_dot(self.values, self.columns, theta)
+
+    def foresee(self, coordinates: Array) -> None:
+        for column in self.upcoming:
+            prefetch(coordinates, column + self.shift)
+            if coordinates.strides[0] > 8:  # A record may end in the next cache line.
+                prefetch(coordinates, column + self.shift + 1)
 
     def add_to(self, out: Array, scale: float) -> None:
         for k in range(len(self.values)):
@@ -67,6 +79,14 @@ class SparseRow(NamedTuple):
         fill(scratch, 0.0)
         self.add_to(scratch, 1.0)
         return full_row(scratch)
+
+
+@kernel(reorder=True)
+def _gathered_dot(values: Array, columns: Array, theta: Array) -> float:
+    result = 0.0
+    for k in range(len(values)):
+        result += values[k] * theta[columns[k]]
+    return result
 
 
 Row = DenseRow | SparseRow
@@ -91,7 +111,7 @@ class Feedback(NamedTuple):
     weight: float
     note: Array
     issued: Array
-    loss: Routine
+    loss: LossRoutine
     offset: float
 
     def slope(self) -> float:
@@ -108,9 +128,7 @@ class Feedback(NamedTuple):
         return self.evaluate(CURVATURE, prediction)
 
     def evaluate(self, request: int, prediction: float) -> float:
-        if self.loss.code != 0:
-            return self.weight * self.loss.call(request, prediction + self.offset, self.label)
-        return prediction if request == VALUE else 1.0 if request == SLOPE else 0.0
+        return self.weight * self.loss.call(request, prediction + self.offset, self.label)
 
     def for_member(self, prediction: float, start: int) -> "Feedback":
         """The same loss, for a member that predicted this and whose note begins at `start`."""
@@ -124,4 +142,5 @@ class Feedback(NamedTuple):
 
     def linear(self, prediction: float) -> "Feedback":
         """The loss ⟨θ, row⟩, for a member that is handed a gradient as its row."""
-        return Feedback(prediction, 1.0, 1.0, self.note, self.issued, Routine(0, 0), 0.0)
+        loss = LossRoutine(LINEAR, self.loss.routine)
+        return Feedback(prediction, 1.0, 1.0, self.note, self.issued, loss, 0.0)

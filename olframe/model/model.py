@@ -191,7 +191,7 @@ def _is_plain(id: Any) -> bool:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """The model that `Model.save` or `--state` wrote. It carries on exactly where that one stopped."""
+    """The model that `Model.save` or `--state` wrote. It carries on exactly from there."""
     with storage.read_document(path) as document:
         if "job" in document:
             from olframe.jobs.interchange import as_model

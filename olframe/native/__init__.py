@@ -6,7 +6,7 @@ from typing import Any
 
 from olframe.native.layout import Packed
 from olframe.native.marks import compiled, kernel, scalars
-from olframe.native.routine import Attached, Routine, callback, raise_failure
+from olframe.native.routine import Attached, Routine, callback, prefetch, raise_failure
 
 __all__ = [
     "Attached",
@@ -15,6 +15,7 @@ __all__ = [
     "callback",
     "compiled",
     "kernel",
+    "prefetch",
     "raise_failure",
     "routine",
     "scalars",

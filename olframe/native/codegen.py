@@ -30,7 +30,7 @@ from olframe.native.inlining import Inlining
 from olframe.native.layout import Kind
 from olframe.native.marks import MARKED, Kernel
 from olframe.native.mistakes import Failure, explain
-from olframe.native.routine import invoke
+from olframe.native.routine import invoke, prefetch
 from olframe.native.sources import digests
 
 # Reference counting slows composites ninefold, and Python's error model stops vectorisation.
@@ -238,6 +238,25 @@ def _invoke(code: int, data: int, request: int, first: float, second: float) -> 
 
 
 overload(invoke, jit_options=INLINED)(_always(_invoke))
+
+
+@intrinsic
+def _hint_address(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=shape)
+        # To be read, kept in every level of the cache, and data.
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), generate
+
+
+def _prefetch(array: Any, index: int) -> None:
+    _hint_address(np.int64(array.ctypes.data) + index * array.strides[0])
+
+
+overload(prefetch, jit_options=INLINED)(_always(_prefetch))
 
 
 class _AnnounceCompiling(event.Listener):

@@ -32,6 +32,10 @@ def invoke(code: int, data: int, request: int, first: float, second: float) -> f
     return _SIGNATURE(code)(data, request, first, second)
 
 
+def prefetch(array: Any, index: int) -> None:
+    """In compiled code, start bringing `array[index]` into the cache. Any index is safe."""
+
+
 @compiled
 class Routine(NamedTuple):
     """A function of a request number and two floats, with the address of its data."""

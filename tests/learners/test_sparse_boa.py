@@ -5,6 +5,7 @@ from sklearn.datasets import load_svmlight_file
 import olframe
 from olframe_learners import CoverBOA, SquintBOA
 from olframe_learners.sparse_boa import ladder
+from olframe_learners.sparse_boa.small_rates import gauss_rules
 from tests.learners import literal
 from tests.recording import Recording
 
@@ -182,3 +183,13 @@ def test_without_a_radius_raw_scales_and_offsets_are_learned(spec):
 def test_the_online_to_batch_average():
     alone, averaged = (Recording(spec, BOUNDED, 200) for spec in ("boa", "averaged:learner=boa"))
     assert averaged.run.iterate == pytest.approx(alone.iterates.mean(axis=0))
+
+
+@pytest.mark.parametrize("count", [6, 13, 40])
+def test_five_nodes_stand_for_the_small_rates(count):
+    rates, (nodes, masses) = np.exp(-np.arange(count)), gauss_rules()[count].T
+    for regret, squared in [(1, 0), (-1, 1), (1, 1), (0, 1)]:
+        exact = rates @ np.exp(rates * regret - rates**2 * squared)
+        assert masses @ np.exp(nodes * regret - nodes**2 * squared) == pytest.approx(
+            exact, rel=1e-12
+        )

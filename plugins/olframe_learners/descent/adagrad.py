@@ -42,6 +42,7 @@ class AdaGradState(NamedTuple):
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         slope = feedback.slope()
+        row.foresee(self.squared_gradient)
         for k in range(len(row.values)):
             j, gradient = row.column(k), slope * row.values[k]
             self.squared_gradient[j] += gradient**2

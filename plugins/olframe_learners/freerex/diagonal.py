@@ -14,6 +14,7 @@ from olframe_learners.parts.roots import falling_root
 # One record for each coordinate, so that a non-zero of a sparse row costs one trip to memory.
 _FIELDS = "centre", "offset", "gradient_sum", "largest", "curvature", "sharpness", "mass"
 COORDINATE = np.dtype([(name, float) for name in _FIELDS], align=True)
+STRETCH = 136
 
 
 @attrs.frozen(kw_only=True)
@@ -35,7 +36,8 @@ class FreeRexMomentumDiag(Tuned):
         seen = olframe.scalars(factor=1.0, largest=0.0, summed_largest=0.0)
         shape = isinstance(domain, olframe.Simplex), isinstance(domain, olframe.L2Ball)
         scratch = np.zeros(0 if domain.region.separable() else game.dim)
-        return DiagonalState(coordinates, seen, self.constants(), domain.region, *shape, scratch)
+        settings = self.constants(), domain.region, *shape
+        return DiagonalState(coordinates, seen, *settings, scratch, np.zeros(4 * STRETCH))
 
 
 @olframe.compiled
@@ -47,6 +49,7 @@ class DiagonalState(NamedTuple):
     on_simplex: bool
     on_sphere: bool
     scratch: Array
+    scratch_work: Array
 
     def played(self, j: int, factor: float) -> float:
         own = self.coordinates[j]
@@ -57,6 +60,7 @@ class DiagonalState(NamedTuple):
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, slope = self.seen, feedback.slope()
+        row.foresee(self.coordinates)
         seen.summed_largest += _update_each(self, row, slope)
         seen.largest = max(
             seen.largest, abs(slope) * math.sqrt(olframe.dot(row.values, row.values))
@@ -143,26 +147,36 @@ def _prediction(state: DiagonalState, row: olframe.Row) -> float:
     return result
 
 
-@olframe.kernel(reorder=True)
+@olframe.kernel
 def _update_each(state: DiagonalState, row: olframe.Row, slope: float) -> float:
-    """Give each coordinate its gradient, and return how much their Σ_j L_j has risen."""
-    constants, factor, rise = state.constants, state.seen.factor, 0.0
-    for k in range(len(row.values)):
-        own, gradient = state.coordinates[row.column(k)], slope * row.values[k]
-        size = abs(gradient)
-        if size < 1e-150:
-            continue
-        played = state.played(row.column(k), factor)
-        if own.largest == 0:
-            own.mass = size if constants.scale_free else 1.0
-        rise += max(size - own.largest, 0.0)
-        own.gradient_sum += gradient
-        pull = abs(own.gradient_sum)
-        own.largest = max(own.largest, size)
-        own.curvature = max(own.curvature + 2 * size**2, own.largest * pull)
-        own.sharpness = max(own.sharpness, constants.sharpness(own.curvature, own.largest))
-        own.mass += size
-        own.centre += size / own.mass * (played - own.centre)
-        distance = constants.distance(pull, own.curvature, own.sharpness)
-        own.offset = -math.copysign(distance, own.gradient_sum)
+    """Give each coordinate its gradient, and return how much their Σ_j L_j has risen.
+
+    The divisions and exponentials are done between two passes, on a copy in which they vectorise.
+    """
+    constants, factor, rise, work = state.constants, state.seen.factor, 0.0, state.scratch_work
+    for start in range(0, len(row.values), STRETCH):
+        values = row.values[start : start + STRETCH]
+        for k in range(len(values)):
+            own, gradient = state.coordinates[row.column(start + k)], slope * values[k]
+            size = abs(gradient) if abs(gradient) > 1e-150 else 0.0
+            if own.largest == 0:
+                own.mass = size if constants.scale_free else 1.0
+            rise += max(size - own.largest, 0.0)
+            own.gradient_sum += gradient
+            own.largest = max(own.largest, size)
+            own.curvature = max(own.curvature + 2 * size**2, own.largest * abs(own.gradient_sum))
+            own.mass += size
+            work[k], work[STRETCH + k] = own.gradient_sum, own.sharpness
+            work[2 * STRETCH + k], work[3 * STRETCH + k] = own.curvature, own.largest
+        for k in range(len(values)):
+            total, curvature, largest = work[k], work[2 * STRETCH + k], work[3 * STRETCH + k]
+            sharpness = max(work[STRETCH + k], constants.sharpness(curvature, largest))
+            distance = constants.distance(abs(total), curvature, sharpness)
+            work[k], work[STRETCH + k] = -math.copysign(distance, total), sharpness
+        for k in range(len(values)):
+            j, size = row.column(start + k), abs(slope * values[k])
+            own = state.coordinates[j]
+            if size > 1e-150:
+                own.centre += size / own.mass * (state.played(j, factor) - own.centre)
+                own.offset, own.sharpness = work[k], work[STRETCH + k]
     return rise

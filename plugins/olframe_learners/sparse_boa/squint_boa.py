@@ -10,6 +10,7 @@ import olframe
 from olframe import Array
 from olframe_learners.parts.hull import Points, ball_radius, corner_count, hull
 from olframe_learners.parts.weighing import WeighingWithPrior
+from olframe_learners.sparse_boa.small_rates import LONGEST, NODES, gauss_rules
 
 
 def _matrix(points: Any) -> Array | None:
@@ -61,10 +62,6 @@ class SquintBOA(WeighingWithPrior):
         return hull(game, rule, ball_radius(game, self.radius), Points(self.points))
 
 
-TERMS = 20
-"""Terms of the series that stands for the small rates. Its relative error is below 10⁻¹²."""
-
-
 @olframe.compiled
 class SquintRule(NamedTuple):
     weights: Array
@@ -74,7 +71,7 @@ class SquintRule(NamedTuple):
     seen: Any
     calibrates_scale: bool
     rates: int
-    scratch: Array
+    scratch_rules: Array
 
     def learn(self, regrets: Array) -> None:
         seen = self.seen
@@ -98,27 +95,26 @@ class SquintRule(NamedTuple):
 
     def sum_over_rates(self, count: int, shift: float) -> float:
         """Set the weights, times E·e^−shift and not yet normalised, and return their sum."""
-        weights, regret, squared, scale = (
-            self.weights,
-            self.regret,
-            self.squared_regret,
-            self.seen.scale,
-        )
-        size = max(olframe.largest_magnitude(regret), math.sqrt(olframe.largest_magnitude(squared)))
-        olframe.fill(weights, 0.0)
+        spread = math.sqrt(olframe.largest_magnitude(self.squared_regret))
+        size = max(olframe.largest_magnitude(self.regret), spread)
+        olframe.fill(self.weights, 0.0)
         share = 1.0
-        for j in range(count):
+        for left in range(count, 0, -1):
             share /= math.e
-            rate = share / scale
-            if rate * size <= 0.5:
-                mass = share * math.exp(-shift)
-                _add_small_rates(weights, regret, squared, rate, mass, count - j, self.scratch)
+            rate = share / self.seen.scale
+            if rate * size <= 1 and left > NODES:
+                for node, mass in self.scratch_rules[min(left, LONGEST)]:
+                    self.add_rate(rate * node, share * mass, shift)
                 break
-            for k in range(len(weights)):
-                weights[k] += share * olframe.exp(rate * (regret[k] - rate * squared[k]) - shift)
-        for k in range(len(weights)):
-            weights[k] *= self.prior[k]
-        return olframe.total(weights)
+            self.add_rate(rate, share, shift)
+        for k in range(len(self.weights)):
+            self.weights[k] *= self.prior[k]
+        return olframe.total(self.weights)
+
+    def add_rate(self, rate: float, share: float, shift: float) -> None:
+        for k in range(len(self.weights)):
+            exponent = rate * (self.regret[k] - rate * self.squared_regret[k])
+            self.weights[k] += share * olframe.exp(exponent - shift)
 
     def largest_exponent(self, count: int) -> float:
         top = -math.inf
@@ -133,35 +129,10 @@ class SquintRule(NamedTuple):
         olframe.share_among_awake(row, out)
 
 
-@olframe.kernel(reorder=True)
-def _add_small_rates(
-    weights: Array, regret: Array, squared: Array, rate: float, mass: float, count: int, sums: Array
-) -> None:
-    """Add the terms of `count` rates from `rate` down, at the cost of about three.
-
-    exp(ηR − η²V) = Σ_n ηⁿ·H_n/n!, where H_{n+1} = R·H_n − 2nV·H_{n−1}, and the powers of a
-    geometric sequence of rates have sums in closed form.
-    """
-    first_cut = cut = math.exp(-count)
-    for n in range(TERMS):
-        sums[n] = mass * (1 - cut) * _SERIES[n]
-        cut = cut * first_cut if cut > 1e-20 else 0.0
-    for k in range(len(weights)):
-        drift, spread = rate * regret[k], 2 * rate * (rate * squared[k])
-        before, hermite, series = 1.0, drift, sums[0]
-        for n in range(1, TERMS):
-            series += sums[n] * hermite
-            before, hermite = hermite, drift * hermite - n * spread * before
-        weights[k] += series
-
-
-_SERIES = np.array([1 / (math.factorial(n) * -math.expm1(-n - 1)) for n in range(TERMS)])
-
-
 def squint_rule(prior: Array, scale: float | None, rates: int | None) -> SquintRule:
     seen = olframe.scalars(rounds=0, scale=float(scale or 0))
     regret, squared = np.zeros((2, len(prior)))
     calibrates = scale is None
     return SquintRule(
-        prior.copy(), prior, regret, squared, seen, calibrates, rates or 0, np.zeros(TERMS)
+        prior.copy(), prior, regret, squared, seen, calibrates, rates or 0, gauss_rules()
     )
