@@ -66,7 +66,8 @@ class Design:
         """XᵀWX, for weights that are not negative."""
         result = np.zeros((self.width, self.width))
         for rows, chunk in self:
-            scaled, width = chunk * np.sqrt(weights[rows, None]), chunk.shape[1]
+            roots, width = np.sqrt(weights[rows, None]), chunk.shape[1]
+            scaled = chunk if (roots == 1).all() else chunk * roots
             result[:width, :width] += _dense(scaled.T @ scaled)
         return result
 

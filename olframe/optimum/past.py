@@ -16,7 +16,7 @@ from olframe.optimum.quadratic import minimise_quadratic
 
 MAX_MOMENTS_DIM = 1024
 MAX_ROWS, MAX_BYTES = 2**21, 2**31
-CHUNK_NUMBERS = 2**18
+CHUNK_NUMBERS = 2**19
 _TOO_MANY = f"its comparator needs every row, and at most {MAX_ROWS:,} rows or 2 GiB are kept"
 
 
