@@ -1,5 +1,6 @@
 """The command line. Each command is imported only when it runs."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A second BLAS thread would fight the one that reads ahead, and would change last digits.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A column's name may not fit the locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _app()(arguments, exit_on_error=False, print_error=False) or 0
     except (InputError, cyclopts.CycloptsError) as error:
