@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from olframe.environment import World
-from olframe.errors import RowError
+from olframe.errors import RowError, UnsuitableError
 from olframe.events import RunStarted
 from olframe.jobs.history import Update
 from olframe.jobs.job import Job
@@ -49,6 +49,11 @@ class Dispatcher:
                 names = self.job.vocabulary.features.names
                 column = None if error.column is None else names([error.column])[0]
                 raise rows.page.refusal(positions[error.row], column, error.problem) from None
+            except UnsuitableError as reason:
+                if name not in self.visits:
+                    raise
+                learner, file = describe(self.job.settings.learner), self.reader.file.name
+                raise UnsuitableError(f"{learner} cannot grow to fit {file}: {reason}") from None
             if len(rows.series) == 1:
                 return part
             for everything, some in zip(whole, part, strict=True):

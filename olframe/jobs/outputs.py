@@ -29,7 +29,8 @@ class RowFiles:
         self.loss = job.settings.losses()[0]
         names = [f"q{level}" for level in self.quantiles] or ["prediction"]
         self.predictions = _opened(stack, predictions, self.carried, names)
-        experts, self.has_bias = list(job.vocabulary.features.numbers), job.settings.has_bias
+        experts = list(job.vocabulary.features.numbers)
+        self.has_bias = weights is not None and job.settings.has_bias(len(experts))
         before, after = ["quantile"] * bool(self.quantiles), ["bias"] * self.has_bias
         names = [*_apart(before, experts), *experts, *_apart(after, experts)]
         self.weights = _opened(stack, weights, self.carried, names)

@@ -58,8 +58,9 @@ def _is_edited_run(recent: Entries, start: int, prints: Array, labels: Array) ->
     if same_features.all() and varied_features:
         # Labels that all differ are new outcomes of the same design, not revisions.
         return bool(same_labels.mean() > 0.5)
-    equal = recent.labels[run] == labels[: len(same_labels)]
-    if len(np.unique(recent.labels[run][equal])) >= 8 and same_labels.mean() >= 0.9:
+    # A spreadsheet may have rounded every number.
+    close = np.isclose(recent.labels[run], labels[: len(same_labels)], rtol=1e-5, atol=0)
+    if len(np.unique(recent.labels[run][close])) >= 8 and (close | same_labels).mean() >= 0.9:
         return True
     return bool(varied_features and same_labels.all() and same_features.mean() >= 0.9)
 

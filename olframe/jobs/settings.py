@@ -12,6 +12,7 @@ from olframe.files.table import folded
 from olframe.game import Game
 from olframe.learner import Learner
 from olframe.loss import Loss
+from olframe.playing import seat
 from olframe.specs import describe, resolve
 from olframe.storage import export_plugin, import_plugin
 
@@ -70,13 +71,12 @@ class Settings:
     def game(self, loss: Loss, width: int) -> Game:
         if self.experts:
             return Game(dim=width, domain=Simplex(), loss=loss, experts=True)
-        return Game(dim=max(width + self.intercept, 1), loss=loss, intercept=self.intercept)
+        return Game(dim=max(width, 1) + self.intercept, loss=loss, intercept=self.intercept)
 
-    @property
-    def has_bias(self) -> bool:
+    def has_bias(self, experts: int) -> bool:
         """Whether a forecast may be more than the weighted sum of the experts'."""
-        game = self.game(self.losses()[0], 2)
-        return self.experts and not isinstance(self.learner.plays_in(game), Simplex)
+        player = seat(self.learner, self.game(self.losses()[0], experts))
+        return not isinstance(self.learner.plays_in(player.game), Simplex)
 
     def export(self) -> dict[str, Any]:
         return {name: export_plugin(it) for name, it in attrs.asdict(self, recurse=False).items()}

@@ -99,6 +99,9 @@ def test_without_times_an_edited_file_is_followed_or_refused(desk):
     assert desk.run(command, frame[:45].assign(d=frame["a"] + 1))["rows"]["new"] == 5
     assert "give --all-new" in desk.refusal(command, frame.drop(index=7))
     assert "give --all-new" in desk.refusal(command, frame[::-1])
+    assert "give --all-new" in desk.refusal(command, frame.round(6))
+    resaved = frame[:45].to_csv(index=False, float_format="%.15g")
+    assert desk.run(command, resaved)["rows"]["new"] == 0
     assert desk.run(f"{command} --all-new", frame)["rows"]["new"] == 60
 
 

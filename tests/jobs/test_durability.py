@@ -1,6 +1,7 @@
 """Crashes, full disks, rival runs and old files."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -132,3 +133,11 @@ def test_a_format_1_state_still_resumes(desk):
     assert [result["rows"][name] for name in ("known", "labelled_late", "new")] == [20, 3, 10]
     resumed = desk.issued["prediction"]
     assert_allclose(resumed[20:], desk.forecasts(f"{MIX} --block 2", frame)[20:])
+
+
+def test_a_fresh_process_in_an_ascii_locale_prints_any_name(desk):
+    table(5).rename(columns={"a": "Genève"}).to_csv("data", index=False)
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "olframe", *MIX.split(), "data"]
+    done = subprocess.run(command, env=ascii_only, capture_output=True, check=True)
+    assert rb"Gen\xe8ve" in done.stdout

@@ -59,6 +59,12 @@ def test_a_far_index_works_and_one_past_the_limit_is_refused(desk):
     assert set(hashed) == {"(intercept)", "hash:1", "hash:15"}
 
 
+def test_a_learner_that_needs_d_squared_memory_refuses_with_its_estimate(desk):
+    message = desk.refusal("learn --learner ridge", "1 5000000:1")
+    assert "ridge cannot grow to fit data" in message
+    assert "GiB of memory" in message
+
+
 def test_categories_are_their_indicator_columns(desk, monkeypatch):
     frame = table(300)
     frame["town"] = np.random.default_rng(1).choice(["Bern", "Sion", "Chur"], 300)
