@@ -41,7 +41,7 @@ class Claim(NamedTuple):
     predicted: str
     sweep_rounds: int
     sweeps: list
-    seeds: int = 3
+    seeds: int = 5
 
 
 def squint(paper, factor=4 / 3, knows_truth=False):
@@ -71,13 +71,14 @@ CLAIMS = {
         "iid-experts:dim=64",
         "excess_risk",
         {"paper": squint(True), "default": squint(False), "hedge": "hedge"},
-        2**18,
+        2**16,
         "ln ln T",
-        2**14,
+        2**13,
         [
             Sweep("experts d", "dim={}", DIMS, "ln d"),
             Sweep("good experts k, of 256", "dim=256,good={}", (1, 4, 16, 64), "ln(d/k)"),
         ],
+        seeds=30,
     ),
     "theorem-3.2": Claim(
         BOUNDED,
@@ -130,7 +131,7 @@ CLAIMS = {
         "√T, and logarithms",
         2**14,
         [Sweep("d", "dim={}", (4, 16, 64, 256), "√d, through L")],
-        seeds=5,
+        seeds=10,
     ),
     "theorem-7": Claim(
         "acute:dim=8",
@@ -148,11 +149,12 @@ CLAIMS = {
         FREEREX,
         2**19,
         "logarithms",
-        2**15,
+        2**17,
         [
-            Sweep("d", "dim={}", (4, 16, 64, 256), "d, through L²"),
+            Sweep("d", "dim={}", (4, 16, 64, 256), "d², through L²"),
             Sweep("non-zeros s", "sparsity={}", SPARSITIES, "none"),
         ],
+        seeds=10,
     ),
     "proposition-10": Claim(
         "median",
@@ -161,7 +163,8 @@ CLAIMS = {
         2**21,
         "logarithms",
         2**17,
-        [Sweep("the median w*", "mean={}", (1, 2, 4, 8), "|w*|")],
+        [Sweep("the median", "mean={}", (1, 2, 4, 8), "linear")],
+        seeds=10,
     ),
 }
 
@@ -230,7 +233,7 @@ def measure(name, claim):
     for axes, seen, sweep in zip(panels, shown, [None, *claim.sweeps], strict=True):
         axes.set(xscale="log", xlabel=sweep.title if sweep else "T")
         canvas.scale_to(axes, seen)
-        axes.minorticks_off()
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
         if sweep:
             axes.xaxis.set(major_locator=ticker.FixedLocator(sweep.values), major_formatter="{x:g}")
     panels[0].set_ylabel(claim.series.replace("_", " "))
