@@ -55,6 +55,9 @@ class Page:
         cells = self.cells[column]
         if pa.types.is_floating(cells.type):
             cells = pc.if_else(pc.is_nan(cells), None, cells)
+        if pa.types.is_timestamp(cells.type):
+            with contextlib.suppress(pa.ArrowInvalid):  # Whole seconds need no nine zeros.
+                cells = cells.cast(pa.timestamp("s", cells.type.tz))
         try:
             return cells.cast(pa.string()).fill_null("")
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from olframe.errors import InputError
 from olframe.files.atomic import replacing, unwritable
 from olframe.files.numbers import NUMBER
 
@@ -47,6 +48,8 @@ class CsvWriter:
 @contextmanager
 def csv_output(path: Path, header: Sequence[str]) -> Iterator[CsvWriter]:
     """A CSV file that appears when the block ends well; compressed if its name says so."""
+    if path.suffix.lower() in (".xz", ".zip", ".parquet", ".xlsx", ".xls"):
+        raise InputError(f"cannot write {path}: output is CSV, plain or as .gz, .bz2 or .zst")
     with replacing(path) as scratch, pa.output_stream(scratch) as sink:
         yield CsvWriter(path, sink, header)
 

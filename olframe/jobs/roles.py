@@ -42,12 +42,12 @@ class Roles:
 
 def assign_roles(table: Table, settings: Settings, known: Features, predicting: bool) -> Roles:
     table.respell({*known.numbers, *known.categories})
-    roles, free = _named_roles(table, settings, predicting, resumed=bool(known.width))
+    roles, free = _named_roles(table, settings, predicting)
     present = set(map(folded, table.columns))
     forced = {
         table.find(typed, "--categorical")
         for typed in settings.categorical
-        if folded(typed) in present or not known.width
+        if folded(typed) in present or typed not in settings.may_be_absent
     }
     for column in forced.difference(free):
         raise InputError(f"the column {quoted(column)} cannot be --categorical: it has another use")
@@ -74,9 +74,7 @@ def assign_roles(table: Table, settings: Settings, known: Features, predicting: 
     return roles
 
 
-def _named_roles(
-    table: Table, settings: Settings, predicting: bool, resumed: bool
-) -> tuple[Roles, list[str]]:
+def _named_roles(table: Table, settings: Settings, predicting: bool) -> tuple[Roles, list[str]]:
     """The columns that the options name, and the rest."""
     if settings.target is None and not predicting:
         raise InputError(f"{table.name} is a table: name the column to predict with --target")
@@ -93,7 +91,7 @@ def _named_roles(
         uses[column] = option
         setattr(roles, role, column)
     for typed in settings.ignore:
-        if folded(typed) in present or not resumed:
+        if folded(typed) in present or typed not in settings.may_be_absent:
             column = table.find(typed, "--ignore")
             if uses.setdefault(column, "--ignore") != "--ignore":
                 raise InputError(

@@ -38,6 +38,8 @@ class Settings:
     positive: str | None = None
     ignore: tuple[str, ...] = attrs.field(default=(), converter=tuple)
     categorical: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    may_be_absent: tuple[str, ...] = ()
+    """Those of the last two that an earlier run found. Any other that is absent is misspelt."""
 
     def __attrs_post_init__(self) -> None:
         if self.delay < 0:
@@ -79,7 +81,8 @@ class Settings:
         return not isinstance(self.learner.plays_in(player.game), Simplex)
 
     def export(self) -> dict[str, Any]:
-        return {name: export_plugin(it) for name, it in attrs.asdict(self, recurse=False).items()}
+        settings = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("may_be_absent"))
+        return {name: export_plugin(value) for name, value in settings.items()}
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Settings":
@@ -96,7 +99,8 @@ class Settings:
                     f"it was made with {_typed(name, saved)}, not {_typed(name, given[name])}:"
                     " use the same, or start another state file"
                 )
-        return attrs.evolve(self, **{name: given[name] for name in given.keys() & _CHANGEABLE})
+        changed = {name: given[name] for name in given.keys() & _CHANGEABLE}
+        return attrs.evolve(self, may_be_absent=self.ignore + self.categorical, **changed)
 
 
 def typed_settings(**options: Any) -> dict[str, Any]:

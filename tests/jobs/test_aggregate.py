@@ -193,6 +193,7 @@ def test_columns_that_nobody_named_are_no_experts(desk):
         ("--positive 1", "y,a / 1,1", "--positive names a class"),
         ("--all-new", "y,a / 1,1", "only with --state"),
         ("--weights ./data", "y,a / 1,1", "would overwrite the input"),
+        ("--weights w.xlsx", "y,a / 1,1", "output is CSV"),
         ("--weights p.csv", "y,a / 1,1", "would overwrite --predictions"),
     ],
 )

@@ -149,6 +149,7 @@ def test_only_the_revised_series_needs_its_history(desk):
         (f"{DAILY} --loss absolute", "made with --loss square, not --loss absolute"),
         (f"{DAILY} --delay 1", "made with --delay 0, not --delay 1"),
         ("aggregate --target y --state s --learner boa", "--learner ml-poly, not --learner boa"),
+        (f"{DAILY} --ignore nobody", "no column 'nobody' for --ignore"),
         ("learn --target y --state s", "belongs to `olframe aggregate`"),
     ],
 )
@@ -163,3 +164,11 @@ def test_forecasts_that_come_after_their_label_are_learned(desk):
     gap.loc[7, [*"abc"]] = np.nan
     desk.run(DAILY, gap[:8])
     assert_array_equal(desk.forecasts(DAILY, frame), desk.forecasts(MIX, frame))
+
+
+def test_an_ignored_column_stays_ignored_and_may_go(desk):
+    frame = dated(table(12))
+    desk.run(f"{DAILY} --ignore c", frame[:4])
+    desk.run(DAILY, frame[:8])
+    result = desk.run(f"{DAILY} --ignore c", frame.drop(columns="c"))
+    assert result["weights"] == desk.run(f"{MIX} --ignore c", frame)["weights"]
