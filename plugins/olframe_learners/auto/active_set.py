@@ -108,7 +108,8 @@ class Selection(NamedTuple):
             seen.first_noise = self.noise()
         # A fit without noise still has rounding errors, which are no evidence for anything.
         noise = max(self.noise(), 1e-20 * seen.first_noise, 1e-150)
-        trust = 1 / max(noise, stiffness * variance)
+        # The errors already hold the filter's own variance, but never only that.
+        trust = 1 / max(noise, noise / 2 + stiffness * variance)
         belief.absorb(trust * pull, trust * stiffness)
         if seen.rounds == 1:
             self.covariance[0, 0] = self.first * noise
@@ -149,13 +150,13 @@ class Selection(NamedTuple):
             deviation, weight = entries.values[k] - entries.centres[k], 0.0
             table[j, SCORE] += deviation * (pull + stiffness * table[j, WEIGHT] * deviation)
             table[j, PRECISION] += stiffness * deviation**2
-            own_precision = slab_precision * inverse_scale**2
-            score, precision = table[j, SCORE], table[j, PRECISION] + own_precision
+            score = table[j, SCORE] * inverse_scale
+            precision = table[j, PRECISION] * inverse_scale**2 + slab_precision
             if score**2 > least * precision:
-                power = precision / own_precision
+                power = precision * slab
                 odds = odds_for(prior, power, score**2 / precision)
                 if odds > bar_for(power):
-                    weight = score / precision * odds / (1 + odds)
+                    weight = inverse_scale * score / precision * odds / (1 + odds)
                     likely += odds / (1 + odds)
                     if odds > best_odds:
                         best, best_odds = k, odds
@@ -165,11 +166,10 @@ class Selection(NamedTuple):
         seen.likely = likely
         if best >= 0 and seen.used < CAPACITY:
             j, inverse_scale = entries.columns[best], entries.inverse_scales[best]
-            precision = table[j, PRECISION] + slab_precision * inverse_scale**2
+            precision = table[j, PRECISION] + slab_precision / inverse_scale**2
             slot = seen.used
             seen.used += 1
             seen.offset += table[j, WEIGHT] * entries.centres[best]
-            self.belief().forget(slot)
             self.mean[slot], self.covariance[slot, slot] = (
                 table[j, SCORE] / precision,
                 1 / precision,
@@ -183,7 +183,7 @@ class Selection(NamedTuple):
         if slot > last:
             return
         precision = 1 / max(self.covariance[slot, slot], 1e-300)
-        power = max(precision * slab / self.inverse_scales[slot] ** 2, 1.0)
+        power = max(precision * slab * self.inverse_scales[slot] ** 2, 1.0)
         if odds_for(prior, power, self.mean[slot] ** 2 * precision) > max(bar_for(power), 1.0) / 2:
             return
         feature = self.table[self.columns[slot]]
@@ -200,6 +200,7 @@ class Selection(NamedTuple):
             self.covariance[slot, other] = self.covariance[last, other]
         for other in range(last + 1):
             self.covariance[other, slot] = self.covariance[other, last]
+        self.belief().forget(last)
         self.seen.used = last
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
@@ -220,6 +221,7 @@ class Selection(NamedTuple):
             self.columns[1:size], self.centres[1:size] = active, fit.centres[fit.active]
             self.inverse_scales[1:size] = 1 / fit.scales[fit.active]
             self.mean[0], self.mean[1:size] = fit.intercept, fit.weights[fit.active]
+            self.covariance[:] = 0.0
             self.covariance[:size, :size] = fit.covariance
             self.seen.used = size
             self.seen.offset = self.mean[1:size] @ self.centres[1:size] - fit.weights @ fit.centres

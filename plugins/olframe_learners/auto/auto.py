@@ -7,9 +7,9 @@ import attrs
 import olframe
 from olframe_learners.auto.council import OnExperts
 from olframe_learners.auto.team import OnFeatures
-from olframe_learners.descent.adagrad import AdaGrad
 from olframe_learners.descent.ogd import OGD
 from olframe_learners.experts.ml_poly import MLPoly
+from olframe_learners.freerex.freerex import FreeRexMomentum
 from olframe_learners.mix import Mix
 
 
@@ -20,7 +20,7 @@ class Auto(olframe.Learner):
     On features they are `active-set`, `meta-descent` and `kalman`. It ignores the units of every
     feature and of the label, and its coefficients have exact zeros when the truth is sparse. On
     experts they are ML-Poly, the mean, the median, and Kalman filters that correct those. Where
-    it sees only gradients, they are learners that stay in the domain.
+    it sees only gradients, they are `ogd` and `freerex-momentum`, or `ml-poly` on the simplex.
     """
 
     convex: bool = False
@@ -31,12 +31,12 @@ class Auto(olframe.Learner):
         if game.experts and game.shows_features:
             return OnExperts(self.convex)
         if simplex:
-            return MLPoly()
+            return Mix((MLPoly(), OGD()))
         if self.convex:
             raise olframe.UnsuitableError("convex=true is for weighing experts")
         if game.shows_features:
             return OnFeatures()
-        return Mix((OGD(), AdaGrad()))
+        return Mix((OGD(), FreeRexMomentum()))
 
     def check(self, game: olframe.Game) -> None:
         self.for_game(game).check(game)

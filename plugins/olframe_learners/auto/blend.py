@@ -1,6 +1,7 @@
 """A panel of linear forecasts, clipped and then weighed by ML-Poly."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.labels import Labels, labels
-from olframe_learners.auto.lesson import DISTANCE, Lesson, Teacher, teacher
+from olframe_learners.auto.lesson import DISTANCE, Lesson, Teacher, recent, teacher
 from olframe_learners.auto.margins import Margins, margins
 from olframe_learners.experts.ml_poly import MLPoly
 
@@ -31,6 +32,7 @@ class Blend(NamedTuple):
     """The note holds the lanes' final forecasts, and then the panel's own note."""
 
     panel: Any
+    make_panel: olframe.Attached
     master: Any
     labels: Labels
     teacher: Teacher
@@ -46,28 +48,50 @@ class Blend(NamedTuple):
         low, high = self.limits(row, self.seen.saved_by_clipping > 0)
         for lane in range(lanes):
             forecast = note[lanes + lane] + self.seen.origin + self.margins.margin(lane)
-            note[lane] = min(max(forecast, low), high)
+            note[lane] = min(max(forecast if math.isfinite(forecast) else 0.0, low), high)
         return olframe.dot(self.master.rule.weights, note)
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, lanes = self.seen, len(self.scratch)
+        seen.overflowed = not math.isfinite(olframe.total(feedback.note[lanes : 2 * lanes]))
+        if seen.overflowed:
+            return True
         self.judge_clipping(row, feedback)
         label = self.labels.admit(feedback.label - feedback.offset, feedback.prediction)
         forecast = feedback.prediction
         issued = olframe.dot(self.master.rule.weights, feedback.issued)
-        tamed = _relabelled(feedback, label)
-        self.master.update(olframe.full_row(feedback.issued[:lanes]), tamed.for_member(issued, 0))
+        tamed = _altered(feedback, label, 1.0)
+        judged = _altered(feedback, label, self.emphasis(tamed.loss_at(issued)))
+        self.master.update(olframe.full_row(feedback.issued[:lanes]), judged.for_member(issued, 0))
         if self.labels.seen.rounds == 1 and self.intercept and self.labels.measured:
             seen.origin = forecast = label
         own = tamed.for_member(forecast, lanes).shifted(seen.origin)
         if self.teacher.kind == DISTANCE:
             self.margins.learn(own.issued[:lanes], own)
-        low, high = -math.inf, math.inf
-        if self.labels.measured and seen.saved_by_clipping > 0 and not self.experts:
-            low, high = self.labels.limits(True)
-        return self.panel.study(
-            row, self.teacher.lesson(own, low - seen.origin, high - seen.origin)
-        )
+        low, high = self.limits(row, seen.saved_by_clipping > 0 and not self.experts)
+        lesson = self.teacher.lesson(own, low - seen.origin, high - seen.origin)
+        return self.panel.study(row, lesson)
+
+    def refresh(self) -> "Blend":
+        """Inputs that leap by dozens of orders of magnitude can overflow a filter: start again."""
+        if not self.seen.overflowed:
+            return self
+        self.seen.overflowed = False
+        olframe.announce("restart", "a member of the blend overflowed")
+        return self._replace(panel=self.make_panel.value())
+
+    def emphasis(self, loss: float) -> float:
+        """How much the master should make of a round: more, the further the loss has fallen.
+
+        ML-Poly's rates are set by its largest regrets. Unaided, it would barely move once the
+        errors had become a thousandth of the first ones.
+        """
+        seen, rounds = self.seen, self.labels.seen.rounds
+        if rounds > 1:
+            seen.loss = recent(seen.loss, abs(loss), rounds - 1)
+            seen.peak_loss = max(seen.peak_loss, seen.loss)
+            seen.emphasis = max(seen.emphasis, min(seen.peak_loss / (seen.loss + 1e-300), 1e12))
+        return seen.emphasis
 
     def iterate(self, out: Array) -> None:
         olframe.assign(self.scratch, self.master.rule.weights, 1.0)
@@ -113,23 +137,33 @@ class Blend(NamedTuple):
 
 
 @olframe.kernel
-def _relabelled(feedback: olframe.Feedback, label: float) -> olframe.Feedback:
+def _altered(feedback: olframe.Feedback, label: float, emphasis: float) -> olframe.Feedback:
     prediction, _, weight, note, issued, loss, offset = feedback
-    return olframe.Feedback(prediction, label + offset, weight, note, issued, loss, offset)
+    return olframe.Feedback(
+        prediction, label + offset, emphasis * weight, note, issued, loss, offset
+    )
 
 
-def blend(panel: Any, centred: Array, game: olframe.Game) -> Blend:
+def blend(make_panel: Callable[[], Any], centred: Array, game: olframe.Game) -> Blend:
     """`centred` says, for each lane, whether it forecasts the labels' centre whatever the loss."""
     lanes, own_teacher = len(centred), teacher(game.loss)
     master = MLPoly().initial_state(olframe.Game(dim=lanes, domain=olframe.Simplex()))
     return Blend(
-        panel,
+        make_panel(),
+        olframe.Attached(make_panel),
         master,
         labels(game),
         own_teacher,
         margins(game.loss, centred & (own_teacher.kind == DISTANCE)),
         game.intercept,
         game.experts,
-        olframe.scalars(origin=0.0, saved_by_clipping=0.0),
+        olframe.scalars(
+            loss=0.0,
+            peak_loss=0.0,
+            emphasis=1.0,
+            overflowed=False,
+            origin=0.0,
+            saved_by_clipping=0.0,
+        ),
         np.zeros(lanes),
     )

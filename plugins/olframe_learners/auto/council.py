@@ -1,5 +1,6 @@
 """`auto` on a table of experts."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -45,6 +46,10 @@ class OnExperts(olframe.Learner):
         return 2 * self.lane_count() + 1
 
     def initial_state(self, game: olframe.Game) -> Blend:
+        centred = np.arange(self.lane_count()) >= FILTERS
+        return blend(functools.partial(self.panel, game), centred, game)
+
+    def panel(self, game: olframe.Game) -> "Council":
         centred = kind_of(game.loss) != SQUARE
         lanes = [lane._replace(centred=centred) for lane in LANES][: self.lane_count() - FILTERS]
         capacity = FIRST_EXPERT + min(game.dim, MOST_EXPERTS)
@@ -53,8 +58,7 @@ class OnExperts(olframe.Learner):
         poly = MLPoly().initial_state(attrs.evolve(game, domain=olframe.Simplex()))
         seen = olframe.scalars(rounds=0.0, last_label=math.nan, spread=0.0)
         usage, scratch = np.zeros(game.dim), np.zeros(game.dim)
-        panel = Council(poly, bank, usage, seen, scratch, np.zeros(capacity))
-        return blend(panel, np.arange(self.lane_count()) >= FILTERS, game)
+        return Council(poly, bank, usage, seen, scratch, np.zeros(capacity))
 
 
 @olframe.compiled

@@ -12,7 +12,7 @@ from olframe_learners.auto.gaussian import Gaussian
 from olframe_learners.auto.lesson import LOGIT, Lesson
 from olframe_learners.auto.scales import REACH, SETTLED, aligned_zeros
 
-COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, SHARE, DRIFT = range(8)
+SHARE, COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, DRIFT, LOW, HIGH = range(10)
 PRIOR, SLOPE_DRIFT, LEVEL_DRIFT, CENTRED = range(4)
 
 
@@ -69,6 +69,8 @@ class Filters(NamedTuple):
         slots = self.slots
         if math.isnan(inputs[slot]):
             return
+        if self.outgrown(slot, inputs[slot]):
+            self.clear(slot)
         count, deviation = slots[COUNT, slot] + 1, inputs[slot] - slots[MEAN, slot]
         reach = REACH * slots[SCALE, slot]
         if count > SETTLED and abs(deviation) > reach > 0:
@@ -82,22 +84,36 @@ class Filters(NamedTuple):
             slots[DISTANCES, slot] += abs(deviation)
         scale = max(slots[SQUARES, slot] / (slots[DISTANCES, slot] + 1e-300), least_scale)
         shift, before = slots[MEAN, slot] - slots[CENTRE, slot], slots[SCALE, slot]
+        if count >= 3 and scale > 1e-100 and not before / 2 <= scale <= 1.4 * before:
+            self.rescale_prior(slot, before, scale)
         if abs(shift) > 0.3 * scale:
             slots[CENTRE, slot] = slots[MEAN, slot]
             for lane in range(len(self.lanes)):
                 self.belief(lane).recentre(slot, shift)
-        if count >= 3 and scale > 1e-100 and not before / 2 <= scale <= 1.4 * before:
-            self.rescale_prior(slot, before, scale)
+
+    def outgrown(self, slot: int, value: float) -> bool:
+        """Whether the later half of an input's values are dwarfed by its scale.
+
+        That follows an outlier among its first values, or a change of its units.
+        """
+        slots, count = self.slots, int(self.slots[COUNT, slot])
+        low, high = min(slots[LOW, slot], value), max(slots[HIGH, slot], value)
+        doubled = count & (count - 1) == 0
+        slots[LOW, slot], slots[HIGH, slot] = (value, value) if doubled else (low, high)
+        return doubled and count > SETTLED and 0 < high - low < slots[SCALE, slot] / 1000
 
     def rescale_prior(self, slot: int, before: float, scale: float) -> None:
         share = self.slots[SHARE, slot]
         self.slots[SCALE, slot], self.slots[DRIFT, slot] = scale, share / scale**2
         for lane in range(len(self.lanes)):
             prior = share * self.lanes[lane, PRIOR]
-            if scale > before > 0:
-                self.belief(lane).pull_to_zero(slot, prior / (scale**2 - before**2))
-            else:
-                self.covariances[lane, slot, slot] += prior / scale**2
+            belief = self.belief(lane)
+            if before < scale < 1e3 * before:
+                belief.pull_to_zero(slot, prior / (scale**2 - before**2))
+                continue
+            if scale > before:  # Narrowing so far by subtraction would leave only rounding.
+                belief.remove(slot)
+            belief.covariance[slot, slot] += prior / scale**2
 
     def fit(self, inputs: Array, lesson: Lesson, trust: float) -> None:
         """Learn from inputs that `measure` has seen, as from `trust` ordinary rows."""
@@ -122,10 +138,10 @@ class Filters(NamedTuple):
             self.doubts[lane] += (doubt - self.doubts[lane]) / (1 + self.seen.rounds / 4)
 
     def clear(self, slot: int) -> None:
+        """Go on as if the slot's input had never been seen."""
         for lane in range(len(self.lanes)):
-            self.belief(lane).pull_to_zero(slot, 0.0)
-            self.belief(lane).forget(slot)
-        for field in range(len(self.slots)):
+            self.belief(lane).remove(slot)
+        for field in range(COUNT, len(self.slots)):
             self.slots[field, slot] = 0.0
 
 
@@ -138,7 +154,7 @@ def filters(lanes: Sequence[Lane], capacity: int, size: int, intercept_prior: fl
         means,
         covariances,
         np.array(lanes, float).reshape(-1, 4),
-        np.zeros((8, capacity)),
+        np.zeros((10, capacity)),
         np.ones(len(lanes)),
         intercept_prior > 0,
         olframe.scalars(used=size, rounds=0.0),

@@ -31,6 +31,11 @@ class Gaussian(NamedTuple):
             narrowing = 1 / (self.gain[slot] + variance)
             self.absorb(-self.mean[slot] * narrowing, narrowing)
 
+    def remove(self, slot: int) -> None:
+        """Take a coefficient to be exactly 0."""
+        self.pull_to_zero(slot, 0.0)
+        self.forget(slot)
+
     def forget(self, slot: int) -> None:
         self.mean[slot] = 0.0
         for other in range(len(self.gain)):

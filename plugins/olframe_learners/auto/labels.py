@@ -27,8 +27,8 @@ class Labels(NamedTuple):
     def admit(self, label: float, forecast: float) -> float:
         """Take in a label, and return it as it should be learned.
 
-        A lone label more than max(6, √t/2) usual errors from its forecast is pulled in to there, so
-        it moves a mean by half a standard error. A second in a row marks a real change, and stands.
+        A lone label is pulled in to within max(6, √t/2) usual errors of its forecast, or the length
+        of the labels' range if that is more. A second in a row marks a real change, and stands.
         """
         seen = self.seen
         seen.rounds += 1
@@ -38,10 +38,12 @@ class Labels(NamedTuple):
         if not self.measured:
             return label
         error, reach = label - forecast, math.sqrt(max(36, seen.rounds / 4) * seen.squared_error)
+        reach = max(reach, seen.high - seen.low)
         wild = seen.rounds > 8 and abs(error) > reach > 0
         if wild and not seen.wild:
             error = math.copysign(reach, error)
-            label = forecast + error
+            # Percentage loss has no value at 0.
+            label = forecast + error if forecast + error != 0 else label
         seen.wild = wild
         # The first error is the label itself, which says nothing of the errors to come.
         seen.squared_error += (error**2 - seen.squared_error) / max(seen.rounds - 1, 1.0)

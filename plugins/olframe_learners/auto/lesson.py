@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import olframe
 
 SQUARE, DISTANCE, LOGIT, OTHER = range(4)
+STIFFEST = 1e4
+"""No row counts for more than this many ordinary ones, or a filter would lose its precision."""
 
 
 def kind_of(loss: olframe.Loss) -> int:
@@ -23,7 +25,8 @@ def kind_of(loss: olframe.Loss) -> int:
 @olframe.kernel
 def recent(average: float, value: float, rounds: float) -> float:
     """One step of an average that remembers about the last tenth of the rounds."""
-    return average + (value - average) / min(rounds, 10 + rounds / 10)
+    share = 1 / min(rounds, 10 + rounds / 10)
+    return (1 - share) * average + share * value
 
 
 @olframe.compiled
@@ -64,7 +67,8 @@ class Lesson(NamedTuple):
                 if feedback.loss_at(moved) <= feedback.loss_at(held):
                     break
                 stiffness = 2 * stiffness + 1 / variance
-        return pull, stiffness
+        excess = max(stiffness / STIFFEST, 1.0)
+        return pull / excess, stiffness / excess
 
     def least_squares(self, prediction: float) -> tuple[float, float]:
         """Huber's weights in place of the loss: a sharper estimate of the labels' centre."""
@@ -109,19 +113,19 @@ class Teacher(NamedTuple):
         usual.weight += (feedback.weight - usual.weight) / usual.rounds
         curvature = usual.weight / 4
         if self.kind == DISTANCE or self.kind == OTHER:
-            error = target - forecast
-            # The first error is the label itself, which says nothing of the errors to come.
-            usual.error = recent(usual.error, abs(error), max(usual.rounds - 1, 1.0))
-            own = max(
-                feedback.curvature_at(forecast), _secant(feedback.slope(), error, usual.error)
-            )
-            usual.curvature = recent(usual.curvature, own, max(usual.rounds - 1, 1.0))
-            # Until the forecast has had a slope there is no unit, and so nothing to learn.
-            curvature = usual.curvature + 1e-150 if usual.curvature > 0 else math.inf
+            # Until the first error and slope there is no unit, and nothing to learn.
+            error, curvature = target - forecast, math.inf
+            if error != 0 or usual.errors > 0:
+                usual.errors += 1
+                usual.error = recent(usual.error, abs(error), usual.errors)
+                own = _secant(feedback.slope(), error, usual.error)
+                own = max(own, feedback.curvature_at(forecast))
+                usual.curvature = recent(usual.curvature, own, usual.errors)
+                curvature = usual.curvature + 1e-150 if usual.curvature > 0 else math.inf
         weight = feedback.weight / usual.weight
         return Lesson(feedback, self.kind, target, weight, curvature, usual.error, low, high)
 
 
 def teacher(loss: olframe.Loss) -> Teacher:
-    usual = olframe.scalars(rounds=0.0, weight=0.0, error=0.0, curvature=0.0)
+    usual = olframe.scalars(rounds=0.0, weight=0.0, errors=0.0, error=0.0, curvature=0.0)
     return Teacher(kind_of(loss), loss.binary and loss.span == (0, 1), usual)

@@ -30,15 +30,16 @@ class Margins(NamedTuple):
         """`centres` are the forecasts that were issued, before their margins."""
         seen, label = self.seen, feedback.label - feedback.offset
         seen.rounds += 1
-        reach = olframe.largest_magnitude(self.error) + 1e-12 * abs(label)
+        reach = olframe.largest_magnitude(self.error)
         bend = feedback.slope_at(label + reach) - feedback.slope_at(label - reach)
         seen.bend += (bend - seen.bend) / seen.rounds
-        rate = 1.5 / math.sqrt(seen.rounds + 10) / (seen.bend + 1e-300)
+        rate = 1.5 / math.sqrt(seen.rounds + 10) / seen.bend if seen.bend > 0 else 0.0
         memory = min(max(seen.rounds - 1, 1.0), 4 + math.sqrt(seen.rounds) / 2)
         for lane in range(len(centres)):
-            if self.wanted[lane]:
+            if self.wanted[lane] and math.isfinite(centres[lane]):
                 self.multiple[lane] -= rate * feedback.slope_at(centres[lane] + self.margin(lane))
-                self.error[lane] += (abs(label - centres[lane]) - self.error[lane]) / memory
+                error = abs(label - centres[lane])
+                self.error[lane] = (1 - 1 / memory) * self.error[lane] + error / memory
 
 
 def margins(loss: olframe.Loss, wanted: Array) -> Margins:

@@ -1,5 +1,6 @@
 """Each feature's centre and scale, kept in O(non-zeros) a round."""
 
+import functools
 import math
 from typing import Any, ClassVar, NamedTuple
 
@@ -173,7 +174,10 @@ class ScaledLearner(olframe.Learner):
         return 2 * self.lanes
 
     def initial_state(self, game: olframe.Game) -> Any:
+        return blend(functools.partial(self.panel, game), self.centred_lanes(game), game)
+
+    def panel(self, game: olframe.Game) -> Scaled:
         seen = olframe.scalars(rounds=0.0, features=0)
         scratch = workspace(8, game.dim), np.zeros(game.dim, np.uint32)
         scales = Scales(aligned_zeros(game.dim, 4), int(game.intercept), seen, *scratch)
-        return blend(Scaled(scales, self.member(game)), self.centred_lanes(game), game)
+        return Scaled(scales, self.member(game))
