@@ -3,6 +3,8 @@
 import argparse
 import itertools
 import sys
+import time
+import timeit
 from pathlib import Path
 
 import auto_data
@@ -109,7 +111,7 @@ def simulated(quick):
     yield "  square loss", summary(ratios[: len(squares)]), ""
     yield "  logistic loss", summary(ratios[len(squares) :]), ""
     runs = itertools.product(squares, range(2 if quick else 10))
-    found = [recovered(setting, min(rounds, 2**13), seed) for setting, seed in runs]
+    found = [recovered(setting, min(rounds, 2**14), seed) for setting, seed in runs]
     yield "exact support", f"{sum(found)} of {len(found)}", "90%"
     for name, settings in ("dense", DENSE), ("drifting", DRIFTING):
         ratios = [against_tuned(setting, rounds, seeds) for setting in settings]
@@ -217,6 +219,21 @@ def held_out(quick):
     yield f"{len(ratios)} other tables / ml-poly, RMSE", summary(ratios), ""
 
 
+def speed(quick):
+    rng = np.random.default_rng(0)
+    for dim, rounds in (100, 50_000), (1000, 10_000):
+        x = rng.normal(size=(rounds, dim))
+        y, few = x @ rng.normal(size=dim) + rng.normal(size=rounds), rounds // 20
+        olframe.learn(x[:few], y[:few])
+        own = cpu_seconds(olframe.learn, x, y) / rounds
+        theirs = cpu_seconds(river, x[:few], y[:few], "square") / few
+        yield f"speed / river's default pipeline, d = {dim}", f"{theirs / own:.1f}", "≥ 10"
+
+
+def cpu_seconds(function, *arguments):
+    return min(timeit.repeat(lambda: function(*arguments), timer=time.process_time, number=1))
+
+
 def note(name, ratio):
     print(f"  {ratio:6.3f}  {name}", file=sys.stderr, flush=True)
     return ratio
@@ -227,7 +244,7 @@ def summary(ratios):
 
 
 def main():
-    parts = {part.__name__: part for part in (simulated, streams, tables, clicks, held_out)}
+    parts = {part.__name__: part for part in (simulated, streams, tables, clicks, held_out, speed)}
     parser = argparse.ArgumentParser(description="Each case's ratio goes to standard error.")
     parser.add_argument("--quick", action="store_true", help="fewer rounds, seeds and cases")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))

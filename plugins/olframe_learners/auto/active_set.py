@@ -8,9 +8,9 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.auto import opening
 from olframe_learners.auto.gaussian import Gaussian
 from olframe_learners.auto.lesson import Lesson, recent
+from olframe_learners.auto.opening import Fit, Opening, opening
 from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, aligned_zeros
 from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
 
@@ -52,7 +52,7 @@ class ActiveSet(ScaledLearner):
             np.zeros(CAPACITY),
             int(game.intercept),
             seen,
-            opening.opening(game.dim),
+            opening(game.dim),
             aligned_zeros(2, CAPACITY),
         )
 
@@ -69,7 +69,7 @@ class Selection(NamedTuple):
     inverse_scales: Array
     first: int
     seen: Any
-    opening: opening.Opening
+    opening: Opening
     scratch: Array
 
     def belief(self) -> Gaussian:
@@ -84,6 +84,9 @@ class Selection(NamedTuple):
         for k in range(self.first, len(row.values)):
             result += self.table[np.uint32(row.column(k)), WEIGHT] * scales.filled(row, k)
         out[0] = result
+
+    def foresee(self, row: olframe.Row) -> None:
+        row.foresee(self.table)
 
     def study(self, entries: Entries, lesson: Lesson) -> bool:
         seen, belief, inputs = self.seen, self.belief(), self.scratch[0, : self.seen.used]
@@ -210,19 +213,26 @@ class Selection(NamedTuple):
             out[0] += weights[0] * self.constant()
 
     def refresh(self) -> "Selection":
+        if not self.opening.due():
+            return self
+        if fit := self.opening.refit(bool(self.first), CAPACITY - 1):
+            self._adopt(fit)
+            # Refits are for sparse truths.
+            self.opening.seen.closed = self.seen.used == CAPACITY
+        return self._replace(opening=self.opening.extended())
+
+    def _adopt(self, fit: Fit) -> None:
         """Replace all that was learned row by row with a fit to the rows kept."""
-        if (fit := self.opening.refit(bool(self.first), CAPACITY - 1)) is not None:
-            size, active = 1 + len(fit.active), fit.columns[fit.active]
-            self.table[fit.columns, WEIGHT] = fit.weights
-            self.table[fit.columns, SCORE] = fit.scores
-            self.table[fit.columns, PRECISION] = fit.precisions
-            self.table[self.columns[1 : self.seen.used], SLOT] = 0.0
-            self.table[active, SLOT] = np.arange(1, size)
-            self.columns[1:size], self.centres[1:size] = active, fit.centres[fit.active]
-            self.inverse_scales[1:size] = 1 / fit.scales[fit.active]
-            self.mean[0], self.mean[1:size] = fit.intercept, fit.weights[fit.active]
-            self.covariance[:] = 0.0
-            self.covariance[:size, :size] = fit.covariance
-            self.seen.used = size
-            self.seen.offset = self.mean[1:size] @ self.centres[1:size] - fit.weights @ fit.centres
-        return self
+        size, active = 1 + len(fit.active), fit.columns[fit.active]
+        self.table[fit.columns, WEIGHT] = fit.weights
+        self.table[fit.columns, SCORE] = fit.scores
+        self.table[fit.columns, PRECISION] = fit.precisions
+        self.table[self.columns[1 : self.seen.used], SLOT] = 0.0
+        self.table[active, SLOT] = np.arange(1, size)
+        self.columns[1:size], self.centres[1:size] = active, fit.centres[fit.active]
+        self.inverse_scales[1:size] = 1 / fit.scales[fit.active]
+        self.mean[0], self.mean[1:size] = fit.intercept, fit.weights[fit.active]
+        self.covariance[:] = 0.0
+        self.covariance[:size, :size] = fit.covariance
+        self.seen.used = size
+        self.seen.offset = self.mean[1:size] @ self.centres[1:size] - fit.weights @ fit.centres

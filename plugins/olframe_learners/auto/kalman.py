@@ -78,6 +78,9 @@ class Roster(NamedTuple):
                 inputs[self.slot_of[row.column(k)]] = value
         self.filters.estimate(inputs, out)
 
+    def foresee(self, row: olframe.Row) -> None:
+        row.foresee(self.slot_of)
+
     def study(self, entries: Entries, lesson: Lesson) -> bool:
         self.study_with(entries, 0.0, lesson)
         return False

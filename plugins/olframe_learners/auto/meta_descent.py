@@ -107,6 +107,9 @@ class Descents(NamedTuple):
             tracking += self.table[j, WEIGHT + TRACKING] * value
         out[SETTLING], out[TRACKING] = settling, tracking
 
+    def foresee(self, row: olframe.Row) -> None:
+        row.foresee(self.table)
+
     def study(self, entries: Entries, lesson: Lesson) -> bool:
         seen, table, work = self.seen, self.table, self.scratch
         squared_norm, shrunk = _survey(entries)

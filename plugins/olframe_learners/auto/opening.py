@@ -79,7 +79,7 @@ class Opening(NamedTuple):
         seen.next_refit = max(FEWEST_ROWS, math.ceil(growth * seen.rows))
         seen.width = min(seen.reach + seen.reach // 8 + 8, MOST_COLUMNS)
         length = seen.next_refit * seen.width
-        if seen.next_refit > MOST_ROWS or length > MOST_NUMBERS:
+        if seen.closed or seen.next_refit > MOST_ROWS or length > MOST_NUMBERS:
             seen.closed = True
             return self.refresh()
         numbers = np.zeros(max(length, self.first_length))

@@ -68,12 +68,6 @@ class Scales(NamedTuple):
         feature = self.table[row.column(k)]
         return feature[MEAN] * feature[NONZERO] / max(self.seen.rounds - feature[MISSING], 1.0)
 
-    def fetch(self, row: olframe.Row) -> None:
-        """Touch a sparse row's features in a short loop, so that their cache misses overlap."""
-        if len(row.values) < len(self.table):
-            for k in range(len(row.values)):
-                self.scratch[VALUE, k] = self.table[row.column(k), NONZERO]
-
     def read(self, row: olframe.Row) -> Entries:
         """Take in a row. Its statistics are copied side by side, where arithmetic vectorises."""
         seen, table, work, columns = self.seen, self.table, self.scratch, self.scratch_columns
@@ -140,10 +134,11 @@ class Scaled(NamedTuple):
     member: Any
 
     def forecast(self, row: olframe.Row, out: Array) -> None:
-        self.scales.fetch(row)
         self.member.forecast(row, self.scales, out)
 
     def study(self, row: olframe.Row, lesson: Lesson) -> bool:
+        row.foresee(self.scales.table)
+        self.member.foresee(row)
         return self.member.study(self.scales.read(row), lesson)
 
     def add_coefficients(self, weights: Array, out: Array) -> None:

@@ -59,6 +59,10 @@ class Team(NamedTuple):
         self.descents.forecast(row, scales, out[DESCENTS:])
         self.roster.forecast_with(row, _hint(out), out[FILTERS:])
 
+    def foresee(self, row: olframe.Row) -> None:
+        self.selection.foresee(row)
+        self.descents.foresee(row)
+
     def study(self, entries: Entries, lesson: Lesson) -> bool:
         self.roster.study_with(entries, _hint(lesson.feedback.note), lesson)
         self.descents.study(entries, lesson)
