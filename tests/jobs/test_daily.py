@@ -172,3 +172,25 @@ def test_an_ignored_column_stays_ignored_and_may_go(desk):
     desk.run(DAILY, frame[:8])
     result = desk.run(f"{DAILY} --ignore c", frame.drop(columns="c"))
     assert result["weights"] == desk.run(f"{MIX} --ignore c", frame)["weights"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{MIX} --quantiles 0.1,0.9 --awake awake.csv --ignore id --ignore w",
+        f"{FIT} --target y --categorical id --hash-bits 6 --sample-weight w",
+        f"{FIT} --target y --categorical id --sample-weight w",
+    ],
+)
+def test_every_option_carries_over_from_day_to_day(desk, command):
+    frame = table(24).assign(t=np.arange(24) // 2, site=[*"ns"] * 12, id=np.arange(24) // 3)
+    frame["w"], command = 1 + frame.index % 3, f"{command} --by site --time t --delay 1"
+    levels = pd.DataFrame({"b": np.linspace(0, 1, 24)})
+    levels.to_csv("awake.csv", index=False)
+    desk.run(f"{command} --block 2", frame)
+    whole = desk.issued
+    for stop in range(4, 25, 4):
+        levels[:stop].to_csv("awake.csv", index=False)
+        known = frame[: max(stop - 8, 0)]
+        desk.run(f"{command} --block 2 --state s", frame[:stop].assign(y=known["y"], w=known["w"]))
+    assert desk.issued.equals(whole)
