@@ -55,7 +55,11 @@ class Refitted(NamedTuple):
                 point = self.fit.value(self)
         except (olframe.UnsuitableError, FloatingPointError, np.linalg.LinAlgError):
             return self.theta
-        return point if np.isfinite(point).all() else self.theta
+        if not np.isfinite(point).all():
+            return self.theta
+        # Features of very different sizes can leave the solver's answer outside the domain.
+        self.region.project(point)
+        return point
 
     def inherit(self, old: "Refitted") -> "Refitted":
         grown = olframe.overlay(self, old)
