@@ -11,9 +11,10 @@ from olframe import Array
 from olframe_learners.parts.hull import ball_radius
 from olframe_learners.parts.intercept import intercept_apart
 
+FIRST_REVIEW = 8
 SHRINK = math.sqrt(0.5)
-TRAVEL = 1 / (1 - SHRINK)
-"""The sum of all the radii, over the first."""
+EDGE = 0.5
+"""A mean play this far from the centre, in radii, suggests that the ball is too small."""
 
 
 class Epoch(NamedTuple):
@@ -36,7 +37,24 @@ class Accelerated(olframe.Learner):
     sparsity: int | None = olframe.positive(None)
     """At least ‖θ*‖₀. By default the fewest coordinates that leave out a quarter of the radius."""
     strong_convexity: float | None = olframe.positive(None)
-    """γ, the risk's least curvature. By default the game's, or the least along a coordinate."""
+    """γ, the risk's least curvature. By default the game's, or else the least along a coordinate.
+
+    That guess is too high for correlated features. So after an epoch whose mean play was over half
+    a radius from the centre, the guess is halved and the radius grows by √2.
+    """
+
+    def convexity(self, game: olframe.Game) -> float:
+        """γ where it is known, or else 0."""
+        return self.strong_convexity or game.strong_convexity
+
+    def order(self, dim: int) -> float:
+        """The p of the norm that defines its balls."""
+        return 1.0
+
+    def plays_in(self, game: olframe.Game) -> olframe.Domain:
+        """Each centre is kept in the first ℓ1 ball, and no radius exceeds the first."""
+        reach = 2 if self.order(game.dim) == 1 else 1 + math.sqrt(math.e)
+        return olframe.L1Ball(reach * ball_radius(game, self.radius), free=game.domain.free)
 
     def subroutine(self, dim: int) -> Any:
         """A new state that plays linear losses on a unit ball."""
@@ -57,12 +75,13 @@ class Accelerated(olframe.Learner):
         seen = olframe.scalars(
             radius=float(ball_radius(game, self.radius)),
             penalty=0.0,
+            trust=1.0,
             squared=0.0,
             largest=0.0,
             epoch=0,
             start=0,
             rounds=0,
-            review=8,
+            review=FIRST_REVIEW,
         )
         theta, centre, total, curvature, scratch = np.zeros((5, game.dim))
         inner, setting = self.subroutine(game.dim), olframe.Attached((self, game))
@@ -115,16 +134,24 @@ class Epochs(NamedTuple):
             return self
         epoch = self.summary()
         centre = learner.next_centre(epoch) if epoch.convexity > 0 and epoch.squared > 0 else None
-        if centre is None:
-            seen.review += 1 + seen.review // 10
-            seen.penalty = learner.penalty(epoch, seen.radius)
-            return self
-        seen.epoch, seen.start, seen.review, seen.squared = seen.epoch + 1, seen.rounds, 8, 0.0
-        seen.radius *= SHRINK
+        seen.review += 1 + seen.review // 10
+        state = self if centre is None else self.restarted(epoch, centre)
         seen.penalty = learner.penalty(epoch, seen.radius)
-        self.theta[:], self.centre[:], self.total[:] = centre, centre, 0.0
+        return state
+
+    def restarted(self, epoch: Epoch, centre: Array) -> "Epochs":
+        (learner, game), seen = self.setting.value, self.seen
+        first, guessed = ball_radius(game, learner.radius), not learner.convexity(game)
+        offset = np.linalg.norm((epoch.mean - self.centre) / seen.radius, learner.order(game.dim))
+        if guessed and offset > EDGE and seen.radius < first:
+            seen.radius, seen.trust = min(seen.radius / SHRINK, first), seen.trust / 2
+        else:
+            seen.radius *= SHRINK
+        seen.epoch, seen.start, seen.squared = seen.epoch + 1, seen.rounds, 0.0
+        seen.review, self.total[:] = FIRST_REVIEW, 0.0
+        self.theta[:] = self.centre[:] = olframe.L1Ball(first).project(centre)
         olframe.announce("restart", f"epoch {seen.epoch + 1} has the radius {seen.radius:.3g}")
-        return self._replace(inner=learner.subroutine(len(centre)))
+        return self._replace(inner=learner.subroutine(game.dim))
 
     def summary(self) -> Epoch:
         (learner, game), seen = self.setting.value, self.seen
@@ -132,8 +159,8 @@ class Epochs(NamedTuple):
         mean, curved = self.total / rounds, self.curvature[self.curvature > 0]
         left_out = np.cumsum(np.sort(np.abs(mean)))
         sparsity = learner.sparsity or max(int((left_out > seen.radius / 4).sum()), 1)
-        convexity = learner.strong_convexity or game.strong_convexity
+        convexity = learner.convexity(game)
         if not convexity and len(curved):
-            convexity = curved.min() / seen.rounds
+            convexity = seen.trust * curved.min() / seen.rounds
         sizes = float(seen.radius), float(seen.squared), float(seen.largest)
         return Epoch(int(seen.epoch), rounds, *sizes, mean, sparsity, float(convexity))

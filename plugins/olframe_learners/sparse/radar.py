@@ -8,8 +8,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.parts.hull import ball_radius
-from olframe_learners.sparse.epochs import TRAVEL, Accelerated, Epoch
+from olframe_learners.sparse.epochs import Accelerated, Epoch
 from olframe_learners.sparse.p_norm import steepest
 
 
@@ -24,20 +23,18 @@ class RADAR(Accelerated):
     s·ln d/T. Our reading of Agarwal, Negahban & Wainwright (2012), whose constants are open.
 
     It is for independent rounds with a strongly convex risk: without curvature it never restarts,
-    and too high a γ or too low an s can shut θ* out. It plays within an ℓ1 norm of 5.63 first
+    and too high a γ or too low an s can shut θ* out. It plays within an ℓ1 norm of 2.65 first
     radii, and has no exact zeros. A round costs O(d·ln d).
     """
 
     patience: float = olframe.positive(16.0)
     """c. The penalty moves the target by R/√c in ℓ1 norm, which the next radius must cover."""
 
-    def plays_in(self, game: olframe.Game) -> olframe.Domain:
-        reach = math.sqrt(math.e) * TRAVEL * ball_radius(game, self.radius)
-        return olframe.L1Ball(reach, free=game.domain.free)
+    def order(self, dim: int) -> float:
+        return _dual_order(dim) / (_dual_order(dim) - 1)
 
     def subroutine(self, dim: int) -> "DualAveraging":
-        q = max(math.ceil(2 * math.log(dim)), 2)
-        return DualAveraging(np.zeros(dim), olframe.scalars(squared=0.0), q)
+        return DualAveraging(np.zeros(dim), olframe.scalars(squared=0.0), _dual_order(dim))
 
     def next_centre(self, epoch: Epoch) -> Array | None:
         noise = epoch.sparsity * math.sqrt(epoch.squared / epoch.rounds)
@@ -47,6 +44,11 @@ class RADAR(Accelerated):
 
     def penalty(self, epoch: Epoch, radius: float) -> float:
         return epoch.convexity * radius / (epoch.sparsity * math.sqrt(self.patience))
+
+
+def _dual_order(dim: int) -> int:
+    """q, for which the ℓ1 norm is at most √e times the p-norm."""
+    return max(math.ceil(2 * math.log(dim)), 2)
 
 
 @olframe.compiled

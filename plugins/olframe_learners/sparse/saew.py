@@ -8,8 +8,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.parts.hull import ball_radius
-from olframe_learners.sparse.epochs import SHRINK, TRAVEL, Accelerated, Epoch
+from olframe_learners.sparse.epochs import SHRINK, Accelerated, Epoch
 from olframe_learners.sparse_boa.boa import BOA
 
 FAILURE = 0.05
@@ -25,14 +24,11 @@ class SAEW(Accelerated):
     Our reading of Gaillard & Wintenberger (2017).
 
     It is for independent rounds with a strongly convex risk: without curvature it stays `boa`, and
-    too high a γ or too low a d₀ can shut θ* out. It plays within 3.42·U. A round costs O(d).
+    too high a γ or too low a d₀ can shut θ* out. It plays within 2U. A round costs O(d).
     """
 
     tuning: Literal["default", "paper"] = "default"
     """`paper` multiplies Err by the analysis's constants and logarithms, and so seldom restarts."""
-
-    def plays_in(self, game: olframe.Game) -> olframe.Domain:
-        return olframe.L1Ball(TRAVEL * ball_radius(game, self.radius), free=game.domain.free)
 
     def subroutine(self, dim: int) -> Any:
         return olframe.make_state(BOA(), olframe.Game(dim=dim, domain=olframe.L1Ball(1)))

@@ -28,6 +28,17 @@ def test_by_default_a_dense_truth_is_not_shut_out(learner):
     assert excess_risks(learner, 2**16, sparsity=40)[-1000:].mean() < 0.9**2 / 40 / 20
 
 
+def test_saew_recovers_from_too_high_a_guess_at_the_curvature():
+    env = "sparse-iid:dim=30,correlation=0.95"
+    risk = olframe.resolve("environments", env).open(1).risk
+    guessing, told = (
+        risk.values(olframe.play(learner, env, rounds=2**19, seed=1, meters=[]).iterate[None])[0]
+        - 0.1**2
+        for learner in ("saew", "saew:strong_convexity=2")
+    )
+    assert guessing < told / 10
+
+
 def test_saew_is_boa_until_it_restarts():
     boa = excess_risks("boa", 3000)
     assert excess_risks("saew:tuning=paper", 3000) == pytest.approx(boa)
