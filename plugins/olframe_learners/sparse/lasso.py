@@ -12,7 +12,7 @@ from olframe import Array
 from olframe_learners.parts.leader import Leader, check_leader
 from olframe_learners.parts.refitting import Refitted, refitted
 
-# The search for ‖θ‖₁ stops at this share of its range, and takes less than ten times that for 0.
+# ‖θ‖₁ is found to this share of its range. The search never tries 0, so ten times this counts as 0.
 PRECISION = 1e-9
 
 
