@@ -32,7 +32,9 @@ def minimise_quadratic(
 def _solve(hessian: Array, right: Array, normal: Array | None = None) -> Array:
     """H⁻¹·right; or, given a normal, the same among the directions orthogonal to it."""
     diagonal, size = hessian.diagonal(), len(right)
-    units = np.where(diagonal > 0, diagonal, diagonal.max(initial=0) or 1.0) ** -0.5
+    # A flat coordinate, such as the ball's unused norm, must move as freely as any other.
+    flattest = min(diagonal[diagonal > 0], default=1.0)
+    units = np.where(diagonal > 0, diagonal, flattest) ** -0.5
     scaled = hessian * units * units[:, None]
     scaled.flat[:: size + 1] += RIDGE
     if normal is None:

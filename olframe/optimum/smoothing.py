@@ -11,6 +11,7 @@ class Smooth:
         self, loss: Loss, y: Array, weights: Array, predictions: Array, warm: bool
     ) -> None:
         self.loss, self.y, self.weights = loss, y, weights
+        self._foreseen = loss.slope(predictions, y) if warm else np.zeros(len(y))
 
     def exact(self, predictions: Array) -> float:
         return float(self.weights @ self.loss.value(predictions, self.y))
@@ -23,12 +24,17 @@ class Smooth:
             self.loss.slope(predictions, self.y),
             self.loss.curvature(predictions, self.y),
         )
-        # Where the loss is straight, a little of the secant's curvature keeps the step finite.
-        straight = 1e-4 * np.abs(slopes) / (np.abs(predictions - self.y) + 1e-300)
-        return self.weights * slopes, self.weights * np.where(curvatures > 0, curvatures, straight)
+        # Where the loss is straight, a row takes a secant's curvature for as long as the last step
+        # foresaw a gentler slope for it. Without that, steps leap over a narrow bend.
+        size = np.abs(slopes)
+        doubt = np.clip(size - np.sign(slopes) * self._foreseen, 1e-6 * size, 2 * size)
+        straight = doubt / (np.abs(predictions - self.y) + 1e-300)
+        self._slopes, self._rises = slopes, np.where(curvatures > 0, curvatures, straight)
+        return self.weights * slopes, self.weights * self._rises
 
     def minorants(self, predictions: Array, move: Array, gain: float) -> tuple[Array, float]:
         """After a step: the slopes of lines below the rows' losses, and how far below they pass."""
+        self._foreseen = self._slopes + self._rises * move
         return self.weights * self.loss.slope(predictions, self.y), 0.0
 
 
@@ -42,7 +48,7 @@ class Kinked(Smooth):
     def __init__(
         self, loss: Loss, y: Array, weights: Array, predictions: Array, warm: bool
     ) -> None:
-        super().__init__(loss, y, weights, predictions, warm)
+        self.loss, self.y, self.weights = loss, y, weights
         self.kinks = loss.kink(y)
         away = 1 + np.abs(self.kinks)
         left, right = (weights * loss.slope(self.kinks + step, y) for step in (-away, away))

@@ -88,6 +88,34 @@ def test_raw_scales(shared):
     assert found.value == pytest.approx(np.linalg.lstsq(x / x.max(axis=0), y)[1][0], rel=1e-9)
 
 
+def cvxpy_attains(name, x, y, domain):
+    """cvxpy needs these columns rescaled, so its point is scored again on the raw ones."""
+    units, point = np.abs(x).max(axis=0), cp.Variable(x.shape[1])
+    mean = cp.sum(LOSSES[name](x / units @ point, y)) / len(y)
+    with warnings.catch_warnings(action="ignore"):
+        cp.Problem(cp.Minimize(mean), DOMAINS[domain](point / units)).solve("CLARABEL")
+    return olframe.resolve("losses", name).value(x @ domain.project(point.value / units), y).sum()
+
+
+@pytest.mark.parametrize("name", ["square", "absolute", "huber:delta=0.3"])
+@pytest.mark.parametrize("domain", DOMAINS, ids=repr)
+def test_features_from_ten_to_a_hundred_million(name, domain, shared):
+    x, y = load_svmlight_file(shared / "data/streams/space_ga.libsvm")
+    x, y = x[:300].toarray(), y[:300]
+    found = olframe.minimise(olframe.resolve("losses", name), x, y, domain)
+    assert domain.contains(found.point)
+    assert found.value <= cvxpy_attains(name, x, y, domain) * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("domain", DOMAINS, ids=repr)
+def test_huber_with_a_bend_far_narrower_than_the_errors(domain, shared):
+    data = np.genfromtxt(shared / "data/experts/regional_load.csv", delimiter=",", skip_header=1)
+    name, x, y = "huber:delta=0.3", data[:150, 1:40], data[:150, 0]
+    found = olframe.minimise(olframe.resolve("losses", name), x, y, domain)
+    assert domain.contains(found.point)
+    assert found.value <= cvxpy_attains(name, x, y, domain) * (1 + 1e-6)
+
+
 def test_a_known_risk_on_a_smaller_ball():
     world = olframe.resolve("environments", "sparse-iid:norm=2").open(0)
     found = olframe.minimise_risk(world.risk, world.game.domain, np.zeros(500))
