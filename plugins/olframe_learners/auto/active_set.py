@@ -159,8 +159,9 @@ class Selection(NamedTuple):
                 power = precision * slab
                 odds = odds_for(prior, power, score**2 / precision)
                 if odds > bar_for(power):
-                    weight = inverse_scale * score / precision * odds / (1 + odds)
-                    likely += odds / (1 + odds)
+                    chance = odds / (1 + odds)
+                    weight = chance * inverse_scale * score / precision
+                    likely += chance
                     if odds > best_odds:
                         best, best_odds = k, odds
             offset -= (weight - table[j, WEIGHT]) * entries.centres[k]

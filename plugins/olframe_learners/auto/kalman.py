@@ -21,7 +21,7 @@ LANES = (
     Lane(1.0, 0.1, 0.5),
 )
 MOST_FEATURES = 40
-MOST_INVITED = 16
+MOST_INVITED = 14
 HINT, FIRST_FEATURE = 1, 2
 """Slot 1 is for another learner's forecast."""
 

@@ -14,7 +14,9 @@ ADMISSION = 3.0
 @olframe.kernel
 def odds_for(prior: float, power: float, squared_score: float) -> float:
     """The odds that a coefficient is not 0, when its estimate is √squared_score deviations out."""
-    return prior / math.sqrt(power) * olframe.exp(min(squared_score / 2, 300.0))
+    if squared_score > 100:  # As good as certain, so only the order matters.
+        return 1e20 * squared_score
+    return prior / math.sqrt(power) * math.exp(squared_score / 2)
 
 
 @olframe.kernel
@@ -24,4 +26,4 @@ def bar_for(power: float) -> float:
     While true coefficients are hard to see, a small bet on each candidate pays. Once they would be
     plain, a doubtful candidate is far more likely noise, and the bar rises to shut it out.
     """
-    return min(max((power / 150) ** 2, 0.03), 30.0)
+    return min(max((power * (1 / 150)) ** 2, 0.03), 30.0)
