@@ -1,5 +1,7 @@
 """The options that `aggregate`, `learn` and `predict` share, and how a job is run and shown."""
 
+import atexit
+import gc
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -58,8 +60,11 @@ class TableOptions:
     """Print one JSON object instead of the summary."""
 
 
-def keep_pandas_unloaded() -> None:
-    """Arrow looks for pandas once, and imports it if it can, which takes a third of a short run."""
+def trim_overheads() -> None:
+    """Spare the two costs that would each take a third of a short run."""
+    # At exit, Python would search all of numba's objects for cycles.
+    atexit.register(gc.freeze)
+    # Arrow looks for pandas once, and imports it if it can.
     if "pandas" not in sys.modules:
         import pyarrow
 
@@ -80,7 +85,7 @@ def run_and_show(
     options: TableOptions, reading: ReadingOptions, files: dict[str, Any], **settings: Any
 ) -> None:
     """`files` and `settings` are the command's own parts of the request and of the settings."""
-    keep_pandas_unloaded()
+    trim_overheads()
     from olframe.cli.report import announce
     from olframe.display import watching
     from olframe.display.outcome import print_outcome
