@@ -17,7 +17,16 @@ class Gaussian(NamedTuple):
     def aim(self, inputs: Array) -> float:
         """Prepare to observe ⟨θ, inputs⟩, and return its variance."""
         _multiply(self.covariance, inputs, self.gain)
-        return max(olframe.dot(self.gain, inputs), 0.0)
+        variance = max(olframe.dot(self.gain, inputs), 0.0)
+        # Cauchy and Schwarz give gain² ≤ variance·own. Where inputs of very different sizes have
+        # left only rounding, it fails, and the step would be unbounded.
+        for slot in range(len(self.gain)):
+            own = self.covariance[slot, slot]
+            if not own > 0:
+                self.gain[slot] = 0.0
+            elif self.gain[slot] ** 2 > variance * own:
+                variance = self.gain[slot] ** 2 / own
+        return variance
 
     def absorb(self, move: float, narrowing: float) -> None:
         """Finish the observation: θ += move·gain, and the covariance loses narrowing·gain·gainᵀ."""
