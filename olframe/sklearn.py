@@ -46,7 +46,7 @@ class Regressor(RegressorMixin, _Online):
         super().__init__(learner, loss, fit_intercept)
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -81,7 +81,7 @@ class Classifier(ClassifierMixin, _Online):
         super().__init__(learner, loss, fit_intercept)
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).pop("models_", None)
+        self.__dict__.pop("models_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:

@@ -15,6 +15,7 @@ from olframe.checks.rehearsal import rehearse
 from olframe.checks.trials import DOMAINS, WIDTH, Trial
 from olframe.checks.verdicts import within
 from olframe.parameters import parameters_of
+from olframe.player import Player
 from olframe.registry import installed
 
 CLASSES = installed().classes
@@ -23,11 +24,9 @@ SCALE_FREE = {
     *("adahedge", "auto", "boa", "ewa", "fixed-share", "hedge"),
     *("ml-ewa", "ml-poly", "ridge", "squint", "squint-boa"),
 }
-NUMBERS = st.one_of(
-    st.floats(-2, 2),
-    st.floats(-1e50, 1e50),
-    st.sampled_from([0.0, 1.0, -1.0, 1e-170, 1e20, np.nan]),
-)
+# Not st.floats, which mixes in constants from whatever source is imported, and so is not repeatable.
+SIZES = [1e-300, 1e-170, 1e-40, 1e-8, 0.01, 0.1, 0.3, 0.5, 0.9, 1.0, 1.7, 40.0, 1e9, 1e20, 1e50]
+NUMBERS = st.sampled_from([0.0, np.nan, *SIZES, *(-size for size in SIZES)])
 
 
 def assert_all_pass(cases):
@@ -62,9 +61,11 @@ def any_rows_give_a_result_or_a_refusal(candidate):
     firsts = (next(filter(candidate.accepts, both), None) for both in options)
     trials = [trial for trial in firsts if trial]
     assert trials
+    # A learner that calls a solver between rounds takes a hundred times as long over an example.
+    solves = hasattr(Player(candidate.learner, trials[0].game(trials[0].rows())).state, "refresh")
 
     @settings(
-        max_examples=12,
+        max_examples=3 if solves else 12,
         derandomize=True,
         database=None,
         deadline=None,
@@ -110,3 +111,17 @@ def test_other_plugin(kind, name, tmp_path):
         (path := tmp_path / "rows.svm").write_text("1 0:1 2:0.5\n-2 1:3\n0.5 0:-1\n")
         name += f":path={path}"
     assert_all_pass(checks.cases(olframe.resolve(kind, name)))
+
+
+def test_the_default_learner_outlives_one_huge_feature():
+    model = olframe.Model(loss="logistic")
+    model.learn_one(np.array([1.0, 1e20]), 1)
+    for sign in [1.0, -1.0] * 100:
+        model.learn_one(np.array([sign, 0.0]), sign)
+    assert model.predict([[1.0, 0.0], [-1.0, 0.0]]) == pytest.approx([1, 0], abs=0.05)
+
+
+def test_the_default_learner_sees_past_a_raw_timestamp():
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], 1000)
+    run = olframe.learn(np.column_stack([1.7e9 + 60 * np.arange(1000), signs]), 3 * signs)
+    assert run.predictions[-100:] == pytest.approx(3 * signs[-100:], abs=0.01)

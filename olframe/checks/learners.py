@@ -192,11 +192,12 @@ def learns_from_late_labels(learner: Learner, trial: Trial) -> None:
 
 @in_each_trial(lambda trial: trial.dealer != "reacting" and not trial.loss.linear)
 def never_sees_a_label_early(learner: Learner, trial: Trial) -> None:
-    batch, changed = trial.rows(), 41
+    batch, changed = trial.rows(), 7
     altered = Batch(batch.x, np.where(np.arange(ROUNDS) == changed, -batch.y, batch.y))
     for delay in DELAYS:
+        before = changed + delay + 1
         first, second = (
-            rehearse(learner, trial, rows, delay=delay).predictions[: changed + delay + 1]
+            rehearse(learner, trial, rows.rows(0, before + 1), delay=delay).predictions[:before]
             for rows in (batch, altered)
         )
         require_same(first, second, f"with delay {delay}, a label changes an earlier prediction")
