@@ -81,6 +81,18 @@ def awkward_streams(rounds=3000):
     yield "pure noise", normal(30), normal(), "square"
 
 
+def hostile_streams(rounds=5000):
+    rng = np.random.default_rng(3)
+    x, time = rng.normal(size=(rounds, 20)), np.arange(rounds)
+    y = x[:, :3].sum(axis=1) + rng.normal(size=rounds) / 10
+    scales = (10.0 ** rng.uniform(-6, 6, 10))[time * 10 // rounds]
+    yield "labels that change sign", x, y * (-1) ** np.floor(np.log2(time + 1))
+    yield "Cauchy noise", x, y + rng.standard_cauchy(rounds)
+    yield "wild features", np.where(rng.random(x.shape) < 0.001, 1e9, x), y
+    yield "labels that jump in scale", x, y * scales
+    yield "features that jump in scale", x * scales[:, None], y
+
+
 def _simple_forecasts(series, period):
     """Last value, last season, two smoothers and a drift, each one step ahead."""
     past, times = np.asarray(series, float), np.arange(period + 1, len(series))

@@ -219,6 +219,30 @@ def held_out(quick):
     yield f"{len(ratios)} other tables / ml-poly, RMSE", summary(ratios), ""
 
 
+def share_of_bound(x, y, members, loss, **game):
+    """auto's largest regret to a member, over ML-Poly's bound for that many forecasts."""
+    function, shares = olframe.resolve("losses", loss), []
+    own = olframe.learn(x, y, "auto", loss, **game).predictions
+    for member in members:
+        theirs = olframe.learn(x, y, member, loss, **game).predictions
+        squares = (function.slope(own, y) * (own - theirs)) ** 2
+        bound = np.sqrt(len(members) * (1 + np.log1p(len(y))) * (squares.max() + squares.sum()))
+        shares.append(np.sum(function.value(own, y) - function.value(theirs, y)) / bound)
+    return max(shares)
+
+
+def hostile(quick):
+    shares, members = [], ("active-set", "kalman", "meta-descent")
+    for name, x, y in auto_data.hostile_streams():
+        shares.append(note(name, share_of_bound(x, y, members, "square")))
+    for env in "random-signs", "scale-jumps", "switching-experts":
+        world, x, y = drawn(env, 20_000, seed=0)
+        members = "ogd", "ml-poly" if "experts" in env else "freerex-momentum"
+        game = {"intercept": False, "domain": world.game.domain}
+        shares.append(note(env, share_of_bound(x, y, members, "linear", **game)))
+    yield "hostile games: regret to the best member / bound", f"worst {max(shares):.3f}", "≤ 1"
+
+
 def speed(quick):
     rng = np.random.default_rng(0)
     for dim, rounds in (100, 50_000), (1000, 10_000):
@@ -244,7 +268,10 @@ def summary(ratios):
 
 
 def main():
-    parts = {part.__name__: part for part in (simulated, streams, tables, clicks, held_out, speed)}
+    parts = {
+        part.__name__: part
+        for part in (simulated, streams, tables, clicks, hostile, held_out, speed)
+    }
     parser = argparse.ArgumentParser(description="Each case's ratio goes to standard error.")
     parser.add_argument("--quick", action="store_true", help="fewer rounds, seeds and cases")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))

@@ -218,3 +218,41 @@ def test_timid_probabilities_are_sharpened():
 def test_convex_is_refused_on_features():
     with pytest.raises(olframe.InputError, match="convex=true is for weighing experts"):
         olframe.learn([[1.0]], [1.0], "auto:convex=true")
+
+
+@pytest.mark.parametrize("member", ["active-set", "kalman", "meta-descent"])
+def test_each_member_learns_alone_on_raw_scales(member):
+    x, y, _ = regression(2000, 20, support=4)
+    run = olframe.learn((x + 100) * 10.0 ** np.arange(-10, 10), y + 1e6, member)
+    assert late_error(run, y + 1e6, 500) < 1.3 * 0.1**2
+
+
+def test_a_feature_is_told_from_its_close_neighbours():
+    x, _, truth = regression(3000, 200, support=10)
+    for j in range(1, 200):
+        x[:, j] = 0.9 * x[:, j - 1] + 0.19**0.5 * x[:, j]
+    rng = np.random.default_rng(1)
+    truth = rng.permutation(truth) / 10
+    model = olframe.learn(x, x @ truth + 0.1 * rng.normal(size=3000)).model
+    assert np.array_equal(np.asarray(model.coefficients) != 0, truth != 0)
+
+
+@pytest.mark.parametrize("loss", ["square", "huber", "percentage", "logistic"])
+def test_it_stays_finite_on_numbers_of_every_size(loss):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        shape = 200, rng.choice([2, 7, 50])
+        table = rng.standard_cauchy(shape) * 10.0 ** rng.integers(-15, 15, shape[1])
+        table[rng.integers(200) :] *= 10.0 ** rng.integers(-20, 20, shape[1])
+        y = np.sign(table[:, 0]) if loss == "logistic" else table[:, 0] + table[:, 1]
+        run = olframe.learn(table[:, 1:], y, loss=loss)
+        assert np.isfinite(run.predictions).all()
+        assert np.isfinite(run.model.coefficients).all()
+
+
+def test_a_save_during_the_opening_changes_no_bit(tmp_path):
+    x, y, _ = regression(300, 40, support=3)
+    olframe.learn(x[:37], y[:37]).model.save(tmp_path / "model.olf")
+    resumed = olframe.load(tmp_path / "model.olf")
+    resumed.partial_fit(x[37:], y[37:])
+    assert np.array_equal(resumed.coefficients, olframe.learn(x, y).model.coefficients)
