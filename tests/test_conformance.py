@@ -24,7 +24,7 @@ SCALE_FREE = {
     *("adahedge", "auto", "boa", "ewa", "fixed-share", "hedge"),
     *("ml-ewa", "ml-poly", "ridge", "squint", "squint-boa"),
 }
-# Not st.floats, which mixes in constants from whatever source is imported, and so is not repeatable.
+# st.floats would mix in constants from whatever source is imported, and so not be repeatable.
 SIZES = [1e-300, 1e-170, 1e-40, 1e-8, 0.01, 0.1, 0.3, 0.5, 0.9, 1.0, 1.7, 40.0, 1e9, 1e20, 1e50]
 NUMBERS = st.sampled_from([0.0, np.nan, *SIZES, *(-size for size in SIZES)])
 
