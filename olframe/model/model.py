@@ -6,6 +6,7 @@ import os
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
+import attrs
 import numpy as np
 
 from olframe import states, storage
@@ -60,6 +61,10 @@ class Model:
             experts=experts,
             intercept=not experts if intercept is None else bool(intercept),
         )
+        if domain and domain.bounded and not learner.plays_in(attrs.evolve(game, dim=2)).bounded:
+            raise InputError(
+                f"{describe(learner)} would not stay in {domain}: choose another learner"
+            )
         self._set_up(Desk(learner, game, classes), whole("max_pending", max_pending, 1))
 
     def _set_up(self, desk: Desk, max_pending: int) -> None:

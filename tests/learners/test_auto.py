@@ -256,3 +256,8 @@ def test_a_save_during_the_opening_changes_no_bit(tmp_path):
     resumed = olframe.load(tmp_path / "model.olf")
     resumed.partial_fit(x[37:], y[37:])
     assert np.array_equal(resumed.coefficients, olframe.learn(x, y).model.coefficients)
+
+
+def test_a_domain_that_it_would_leave_is_refused():
+    with pytest.raises(olframe.InputError, match="would not stay in L1Ball"):
+        olframe.Model(domain=olframe.L1Ball(1))
