@@ -10,6 +10,7 @@ import olframe
 from olframe import Array
 from olframe_learners.auto.active_set import ActiveSet, Selection
 from olframe_learners.auto.blend import Blend
+from olframe_learners.auto.filters import PRIOR
 from olframe_learners.auto.kalman import HINT, Kalman, Roster
 from olframe_learners.auto.lesson import Lesson, recent
 from olframe_learners.auto.meta_descent import Descents, MetaDescent
@@ -27,7 +28,8 @@ class OnFeatures(ScaledLearner):
 
     def member(self, game: olframe.Game) -> "Team":
         roster = Kalman().member(game)
-        roster.filters.means[(2, 5), HINT] = 1.0
+        # Filters with tight priors start from the descents' forecast, and the others from nothing.
+        roster.filters.means[roster.filters.lanes[:, PRIOR] <= 1, HINT] = 1.0
         return Team(ActiveSet().member(game), MetaDescent().member(game), roster)
 
     def centred_lanes(self, game: olframe.Game) -> Array:
