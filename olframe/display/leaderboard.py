@@ -45,6 +45,8 @@ class Leaderboard:
 
 def print_comparison(comparison: Comparison) -> None:
     out = console()
+    if not out.is_terminal:  # A file or a pipe has room for long specs.
+        out.width = 1000
     out.print(Group(*_boards(comparison)))
     method = ". ± is half the 95% interval over seeds; “behind” is paired."
     several = any(len(standing.runs) > 1 for standing in comparison.summary)

@@ -1,5 +1,6 @@
 """All that a plugin's results depend on: its parameters, its code and its data files."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -34,10 +35,11 @@ class Provenance:
         classes: list[type] = [type(part) for part in parts if _is_plugin(part)]
         packages = {name: it for each in classes for name, it in _packages(each).items()}
         paths = [os.fspath(it) for it in parts if isinstance(it, str | Path) and os.path.isfile(it)]
-        try:
-            parameters = joblib.hash(plugin)
-        except (pickle.PicklingError, AttributeError, TypeError):
-            parameters = uuid.uuid4().hex  # What cannot be recognised is run again.
+        # What cannot be recognised is run again.
+        parameters = uuid.uuid4().hex
+        if all(packages.values()):
+            with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
+                parameters = joblib.hash(plugin)
         return cls(parameters, packages, {path: file_digest(path) for path in paths})
 
     @property
@@ -57,11 +59,12 @@ def _file_digest(path: str, *_: int) -> str:
 
 
 def package_digest(name: str) -> str:
+    """Empty where there is no file, as in a notebook."""
     if name.startswith(FILE_MODULE):  # Its name holds a digest of its text.
         return name
     path = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-    if not path.is_file():  # As in a notebook, where an edit leaves no trace.
-        return uuid.uuid4().hex
+    if not path.is_file():
+        return ""
     files = sorted(path.parent.rglob("*.py")) if path.name == "__init__.py" else [path]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import olframe
 from olframe import InputError
 from olframe.cli import main
 from olframe.sweep.grids import expand
+from olframe.sweep.provenance import Provenance
 
 FILE = Path(__file__).with_name("learners.py")
 ENV = "sparse-iid:dim=6"
@@ -114,6 +116,19 @@ def test_only_an_edited_learner_is_played_again(tmp_path):
     after = compare(learners, out=tmp_path / "out")
     assert after.resumed == 2
     assert after.runs[0].final["loss"] != before.runs[0].final["loss"]
+
+
+def test_an_edit_of_a_module_that_the_learner_imports_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    source = FILE.read_text().replace("import attrs", "import attrs, my_steps")
+    (tmp_path / "mine.py").write_text(source)
+    digests = []
+    for step in (1, 1, 2):
+        (tmp_path / "my_steps.py").write_text(f"STEP = {step}")
+        learner = olframe.resolve("learners", f"{tmp_path}/mine.py:Descent")
+        digests.append(Provenance.of(learner).digest)
+        del sys.modules[type(learner).__module__], sys.modules["my_steps"]
+    assert digests[0] == digests[1] != digests[2]
 
 
 def test_an_edited_table_is_played_again_and_a_grid_on_it_owns_up_to_hindsight(tmp_path):
