@@ -86,7 +86,7 @@ def test_the_dashboard_fits_80_by_24_and_keeps_text_as_text(monkeypatch):
     assert screen.count("\n") <= 23
     for part in (
         "5,000 of 5,000",
-        "regret, log axes",
+        "regret by round",
         "round 4,096: restart",
         "l1_gap",
         r"[red]\x1b[2J",

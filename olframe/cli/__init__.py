@@ -1,5 +1,7 @@
 """The command line. Each command is imported only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -29,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A column's name may not fit the locale.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # At exit, Python would search all of numba's objects for cycles.
+    atexit.register(gc.freeze)
     try:
         return _app()(arguments, exit_on_error=False, print_error=False) or 0
     except (InputError, cyclopts.CycloptsError) as error:

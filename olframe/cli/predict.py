@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from olframe.cli.tables import File, ReadingOptions, trim_overheads
+from olframe.cli.tables import File, ReadingOptions, spare_pandas
 
 
 def predict(
@@ -27,7 +27,7 @@ def predict(
         awake: A table with the same rows, giving how far each expert is awake, from 0 to 1.
         learner: The state's learner, if it is not installed, such as my.py:MyLearner.
     """
-    trim_overheads()
+    spare_pandas()
     from olframe.display.text import console, plain
     from olframe.files.table import Dialect
     from olframe.jobs.outcome import column_notes

@@ -1,7 +1,5 @@
 """The options that `aggregate`, `learn` and `predict` share, and how a job is run and shown."""
 
-import atexit
-import gc
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -60,11 +58,8 @@ class TableOptions:
     """Print one JSON object instead of the summary."""
 
 
-def trim_overheads() -> None:
-    """Spare the two costs that would each take a third of a short run."""
-    # At exit, Python would search all of numba's objects for cycles.
-    atexit.register(gc.freeze)
-    # Arrow looks for pandas once, and imports it if it can.
+def spare_pandas() -> None:
+    """Arrow looks for pandas once, and importing it would take a third of a short run."""
     if "pandas" not in sys.modules:
         import pyarrow
 
@@ -85,7 +80,7 @@ def run_and_show(
     options: TableOptions, reading: ReadingOptions, files: dict[str, Any], **settings: Any
 ) -> None:
     """`files` and `settings` are the command's own parts of the request and of the settings."""
-    trim_overheads()
+    spare_pandas()
     from olframe.cli.report import announce
     from olframe.display import watching
     from olframe.display.outcome import print_outcome

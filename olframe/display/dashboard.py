@@ -122,7 +122,7 @@ class Dashboard:
                 **options,
             )
         text = Text.from_ansi(drawing, no_wrap=True, overflow="crop")
-        return Panel(text, title=f"{name}, log axes", width=width, height=CURVE_LINES + 5)
+        return Panel(text, title=f"{name} by round, log axes", width=width, height=CURVE_LINES + 5)
 
     def _coefficients(self, checkpoint: events.Checkpoint) -> Panel:
         assert self._started
