@@ -12,7 +12,7 @@ import numpy as np
 from olframe.arrays import Array, assign, fill, largest_magnitude, total
 from olframe.batch import Batch
 from olframe.game import Game
-from olframe.native import Routine, callback, compiled, kernel
+from olframe.native import Routine, callback, compiled, kernel, prefetch
 from olframe.rows import DenseRow, SparseRow, full_row
 
 LIMIT = 1e50
@@ -43,7 +43,10 @@ class Features(NamedTuple):
         return self.read(t)
 
     def read(self, t: int) -> tuple[DenseRow, int]:
-        if _copy_if_ordinary(self.values[self.first :], self.x[t]):
+        ordinary = _copy_if_ordinary(self.values[self.first :], self.x[t])
+        for k in range(0, min(self.x.shape[1], 1024), 8):
+            prefetch(self.x[t], k + self.x.shape[1] + 256)
+        if ordinary:
             return full_row(self.values), FINE
         for k in range(len(self.values)):
             missing = math.isnan(self.values[k])

@@ -67,6 +67,11 @@ class Domain:
             _project(shape, low, high, nearest[free:])
         return nearest
 
+    def centre(self, dim: int) -> Array:
+        """The point nearest to 0, where most learners start."""
+        origin = np.zeros(dim)
+        return self.project(origin) if self.bounded else origin
+
     def extreme(self, gradient: Array) -> Array:
         """A minimiser of ⟨gradient, ·⟩ over the constrained coordinates; 0 on the others."""
         return np.concatenate([np.zeros(self.free), self._extreme(gradient[self.free :])])

@@ -28,7 +28,7 @@ ROUNDS = 300
 @attrs.define(slots=False)
 class _Descent(Learner):
     def start(self, game: Game) -> None:
-        self.domain, self.theta = game.domain, game.domain.project(np.zeros(game.dim))
+        self.domain, self.theta = game.domain, game.domain.centre(game.dim)
 
     def play(self) -> Array:
         return self.theta

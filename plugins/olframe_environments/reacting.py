@@ -116,7 +116,7 @@ class Adversary(OnDomain):
     def open(self, seed: int) -> olframe.World:
         domain, bound = self.chosen_domain(), 1 + abs(self.bias)
         game = olframe.Game(dim=self.dim, domain=domain, reacting=True, gradient_bound=bound)
-        opponent = _Punishing(domain.project(np.zeros(self.dim)), self.bias, np.zeros(self.dim))
+        opponent = _Punishing(domain.centre(self.dim), self.bias, np.zeros(self.dim))
 
         def draw(generator: np.random.Generator, rounds: Array) -> olframe.Batch:
             return olframe.Batch(signs(generator, (len(rounds), 1)))

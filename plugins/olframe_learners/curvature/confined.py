@@ -1,7 +1,6 @@
 """What the learners that need a bounded domain share."""
 
 import attrs
-import numpy as np
 
 import olframe
 from olframe import Array
@@ -28,7 +27,7 @@ class Confined(olframe.Learner):
         self.plays_in(game)
 
     def centre(self, game: olframe.Game) -> Array:
-        return self.plays_in(game).project(np.zeros(game.dim))
+        return self.plays_in(game).centre(game.dim)
 
     def diameter(self, game: olframe.Game) -> float:
         """That of one feature at least, since a model that grows may start with none."""

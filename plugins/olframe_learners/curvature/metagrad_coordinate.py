@@ -60,7 +60,7 @@ def coordinate_metagrad(
 ) -> CoordinateMetaGrad:
     region, shape = box.region, (game.dim, SLOTS)
     return CoordinateMetaGrad(
-        box.project(np.zeros(game.dim)),
+        box.centre(game.dim),
         controllers(game.dim),
         np.zeros(shape),
         np.zeros(shape),

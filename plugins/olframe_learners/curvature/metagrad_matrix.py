@@ -144,8 +144,8 @@ def matrix_metagrad(
     clip: float | None,
 ) -> MatrixMetaGrad:
     return MatrixMetaGrad(
-        domain.project(np.zeros(game.dim)),
-        domain.project(np.zeros(game.dim)),
+        domain.centre(game.dim),
+        domain.centre(game.dim),
         controllers(1),
         np.zeros((1, game.dim)),
         newton_steps(metrics, domain, game.dim),

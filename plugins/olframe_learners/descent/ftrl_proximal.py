@@ -38,7 +38,7 @@ class FTRLProximal(olframe.Learner):
     def initial_state(self, game: olframe.Game) -> "Proximal":
         region, table = game.domain.region, np.zeros(WIDTH * game.dim)
         if game.domain.bounded:
-            table[THETA::WIDTH] = game.domain.project(np.zeros(game.dim))
+            table[THETA::WIDTH] = game.domain.centre(game.dim)
         scratch = np.zeros((2, 0 if region.separable() else game.dim))
         numbers = map(float, (1 / self.alpha, self.beta, self.l1, self.l2))
         return Proximal(table, region, scratch, *numbers)

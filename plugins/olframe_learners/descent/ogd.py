@@ -46,7 +46,7 @@ class OGD(olframe.Learner):
     def initial_state(self, game: olframe.Game) -> "Descent":
         schedule = ("adaptive", "sqrt", "inverse", "constant").index(self.schedule)
         theta, seen = (
-            game.domain.project(np.zeros(game.dim)),
+            game.domain.centre(game.dim),
             olframe.scalars(clock=self.offset + 0.0),
         )
         return Descent(theta, seen, float(self._step(game)), schedule, game.domain.region)

@@ -32,7 +32,7 @@ class FreeRexMomentumDiag(Tuned):
     def initial_state(self, game: olframe.Game) -> "DiagonalState":
         coordinates, domain = np.zeros(game.dim, COORDINATE), game.domain
         if domain.bounded:
-            coordinates["centre"] = domain.project(np.zeros(game.dim))
+            coordinates["centre"] = domain.centre(game.dim)
         seen = olframe.scalars(factor=1.0, largest=0.0, summed_largest=0.0)
         shape = isinstance(domain, olframe.Simplex), isinstance(domain, olframe.L2Ball)
         scratch = np.zeros(0 if domain.region.separable() else game.dim)

@@ -24,7 +24,7 @@ class FreeRex(Tuned):
     momentum: ClassVar[bool] = False
 
     def initial_state(self, game: olframe.Game) -> "FreeRexState":
-        start = game.domain.project(np.zeros(game.dim))
+        start = game.domain.centre(game.dim)
         seen = olframe.scalars(largest=0.0, curvature=0.0, sharpness=0.0, mass=1.0)
         diameter = math.inf if game.domain.free else game.domain.diameter(game.dim)
         settings = self.constants(), self.momentum, game.domain.region, float(diameter)

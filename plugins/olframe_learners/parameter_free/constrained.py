@@ -29,7 +29,7 @@ class Constrained(olframe.Learner):
             inner=olframe.make_state(self.learner, free),
             region=game.domain.region,
             simplex=isinstance(game.domain, olframe.Simplex),
-            origin=game.domain.project(np.zeros(game.dim)),
+            origin=game.domain.centre(game.dim),
             scratch_current=np.zeros(1, bool),
             scratch_theta=np.zeros(game.dim),
             scratch_outward=np.zeros(game.dim),

@@ -96,7 +96,7 @@ def leader(game: olframe.Game, domain: olframe.Domain) -> Leader:
         np.zeros(held),
         np.zeros((side, side)),
         np.zeros(game.dim),
-        domain.project(np.zeros(game.dim)),
+        domain.centre(game.dim),
         olframe.scalars(rounds=0, held=0),
         float(game.strong_convexity),
         olframe.Attached((game, domain)),

@@ -69,7 +69,7 @@ class Refitted(NamedTuple):
 
 def refitted(game: olframe.Game, growth: float, fit: Callable[[Refitted], Array]) -> Refitted:
     return Refitted(
-        game.domain.project(np.zeros(game.dim)),
+        game.domain.centre(game.dim),
         leader(game, game.domain),
         olframe.scalars(recent=0, squared=0.0, baseline=0.0),
         float(growth),

@@ -43,7 +43,7 @@ class Penalised(olframe.Learner):
     ) -> "Shrinkage":
         region = game.domain.region
         return Shrinkage(
-            game.domain.project(np.zeros(game.dim)),
+            game.domain.centre(game.dim),
             np.zeros(game.dim),
             np.zeros(game.dim * diagonal),
             olframe.scalars(threshold=0.0),
