@@ -103,7 +103,7 @@ def recovered(setting, rounds, seed):
 
 
 def simulated(quick):
-    rounds, seeds = (2**12, 1) if quick else (2**15, 1)
+    rounds, seeds = (2**12, 1) if quick else (2**15, 2)
     settings = [setting for setting in SPARSE if not (quick and "5000" in setting)]
     ratios = [against_tuned(setting, rounds, seeds) for setting in settings]
     squares = [setting for setting in settings if "logistic" not in setting]
