@@ -119,6 +119,8 @@ class _ActiveSet:
         True if the minimiser was reached.
         """
         at = np.flatnonzero(face)
+        if self.coupled and not len(at):  # Only rounding or overflow can take all the mass away.
+            raise UnsuitableError("the numbers differ too much in size for the solver")
         low, high = (ends[at] for ends in self._intervals())
         here, hessian, signs = self.point[at], self.hessian[np.ix_(at, at)], self.signs[at]
         move = _solve(hessian, -gradient[at], signs if self.coupled else None)
