@@ -9,7 +9,7 @@ import numpy as np
 from olframe.arrays import Array
 from olframe.batch import Batch
 from olframe.checks.trials import NOISE, WIDTH, Trial
-from olframe.checks.verdicts import NotApplicable, require, require_same, within
+from olframe.checks.verdicts import require, require_same, within
 from olframe.domains import Everywhere, L1Ball, Simplex
 from olframe.engine import Engine
 from olframe.environment import World
@@ -19,6 +19,7 @@ from olframe.learner import Learner
 from olframe.loss import Linear
 from olframe.meter import Meter
 from olframe.player import Player
+from olframe.playing import choose_meters
 from olframe.run import Run
 from olframe.specs import resolve
 
@@ -70,38 +71,44 @@ def _world(trial: Trial) -> World:
     return attrs.evolve(world, risk=_SquareRisk(truth), truth=truth, best=truth) if knows else world
 
 
-def _measure(meter: Meter | None, world: World, block: int = ROUNDS) -> Run:
-    meters = {} if meter is None else {"meter": meter}
+def _measure(meters: dict[str, Meter], world: World, block: int = ROUNDS) -> Run:
     engine = Engine(Player(_Descent(), world.game), world, meters, block=block)
     return engine.run(RunStarted("descent", "trial", ROUNDS, 0, world), world.batches)
 
 
+def _panel(meter: Meter) -> dict[str, Meter]:
+    """The meter alone; or, if it has only others' curves to work on, after the default meters."""
+    alone = {"checked": meter}
+    if any(_measure(alone, _world(trial)).final for trial in _trials()):
+        return alone
+    return {n: m for n, m in choose_meters(None).items() if type(m) is not type(meter)} | alone
+
+
 def _require_same_series(meter: Meter, block: int, problem: str) -> None:
-    measured = False
+    panel = _panel(meter)
     for trial in _trials():
         with within(trial):
-            first, second = _measure(meter, _world(trial)), _measure(meter, _world(trial), block)
+            first, second = _measure(panel, _world(trial)), _measure(panel, _world(trial), block)
             require(first.final.keys() == second.final.keys(), f"{problem} changes the series")
             for name, value in first.final.items():
                 require_same(value, second.final[name], f"{problem} changes {name}")
             for name, curve in first.curves.items():
                 require_same(curve, second.curves[name], f"{problem} changes the curve of {name}")
-            measured |= bool(first.final)
-    if not measured:
-        raise NotApplicable("it measures nothing")
 
 
 def reads_finite_numbers(meter: Meter) -> None:
     """A series that does not exist is left out by `UnsuitableError`, and never shown as NaN."""
-    runs = []
+    panel, own, reasons = _panel(meter), set[str](), {}
+    others = {name: each for name, each in panel.items() if each is not meter}
     for trial in _trials():
         with within(trial):
-            runs.append(run := _measure(meter, _world(trial)))
+            run = _measure(panel, _world(trial))
             for name, value in run.final.items():
                 require(math.isfinite(value), f"{name} is {value}")
-            require("round" not in run.final, "a series may not be named round")
-    reasons = "; ".join({reason: None for run in runs for reason in run.absent.values()})
-    require(any(run.final for run in runs), f"it measures nothing in any game: {reasons}")
+            own |= run.final.keys() - _measure(others, _world(trial)).final.keys()
+            reasons[run.absent.get("checked", "it reads no series")] = None
+    require("round" not in own, "a series may not be named round")
+    require(own, f"it measures nothing in any game: {'; '.join(reasons)}")
 
 
 def is_deterministic(meter: Meter) -> None:
@@ -116,7 +123,7 @@ def leaves_the_run_alone(meter: Meter) -> None:
     for trial in _trials():
         with within(trial):
             worlds = _world(trial), _world(trial)
-            bare, watched = _measure(None, worlds[0]), _measure(meter, worlds[1])
+            bare, watched = _measure({}, worlds[0]), _measure({"checked": meter}, worlds[1])
             require_same(bare.iterate, watched.iterate, "it changes what the learner plays")
             require_same(_numbers(worlds[0]), _numbers(worlds[1]), "it alters the world's arrays")
 
