@@ -21,7 +21,7 @@ class Sound(olframe.Learner):
         self.squares = 0.0
 
     def play(self):
-        return self.theta
+        return self.domain.project(self.theta)
 
     def update(self, gradient):
         self.squares += gradient @ gradient
