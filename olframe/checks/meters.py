@@ -98,7 +98,7 @@ def _require_same_series(meter: Meter, block: int, problem: str) -> None:
 
 def reads_finite_numbers(meter: Meter) -> None:
     """A series that does not exist is left out by `UnsuitableError`, and never shown as NaN."""
-    panel, own, reasons = _panel(meter), set[str](), {}
+    panel, own, reasons = _panel(meter), set[str](), set[str]()
     others = {name: each for name, each in panel.items() if each is not meter}
     for trial in _trials():
         with within(trial):
@@ -106,9 +106,9 @@ def reads_finite_numbers(meter: Meter) -> None:
             for name, value in run.final.items():
                 require(math.isfinite(value), f"{name} is {value}")
             own |= run.final.keys() - _measure(others, _world(trial)).final.keys()
-            reasons[run.absent.get("checked", "it reads no series")] = None
+            reasons.add(run.absent.get("checked", "it reads no series"))
     require("round" not in own, "a series may not be named round")
-    require(own, f"it measures nothing in any game: {'; '.join(reasons)}")
+    require(own, f"it measures nothing in any game: {'; '.join(sorted(reasons))}")
 
 
 def is_deterministic(meter: Meter) -> None:
