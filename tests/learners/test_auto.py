@@ -261,3 +261,17 @@ def test_a_save_during_the_opening_changes_no_bit(tmp_path):
 def test_a_domain_that_it_would_leave_is_refused():
     with pytest.raises(olframe.InputError, match="would not stay in L1Ball"):
         olframe.Model(domain=olframe.L1Ball(1))
+
+
+def test_an_expert_who_joins_is_one_whose_column_was_empty():
+    generator = np.random.default_rng(5)
+    y = 100 + generator.normal(size=120).cumsum()
+    forecasts = y[:, None] + generator.normal([2, -1, 0, 0, 0], 1, (120, 5))
+    for late in range(1, 5):
+        forecasts[: 20 * late, late] = np.nan
+    model, issued = olframe.Model(experts=True), []
+    for row, label in zip(forecasts, y, strict=True):
+        present = {k: value for k, value in enumerate(row) if not np.isnan(value)}
+        issued.append(model.predict_one(present))
+        model.learn_one(present, label)
+    assert issued == pytest.approx(olframe.aggregate(forecasts, y).predictions, rel=1e-9)

@@ -58,7 +58,7 @@ class OnExperts(olframe.Learner):
         poly = MLPoly().initial_state(attrs.evolve(game, domain=olframe.Simplex()))
         seen = olframe.scalars(rounds=0.0, last_label=math.nan, spread=0.0)
         usage, scratch = np.zeros(game.dim), np.zeros(game.dim)
-        return Council(poly, bank, usage, seen, scratch, np.zeros(capacity))
+        return Council(poly, bank, usage, np.zeros(game.dim), seen, scratch, np.zeros(capacity))
 
 
 @olframe.compiled
@@ -73,6 +73,8 @@ class Council(NamedTuple):
     poly: Any
     filters: Filters
     median_usage: Array
+    met: Array
+    """1 for each expert that has been awake. Before that, its column changes nothing."""
     seen: Any
     scratch: Array
     scratch_inputs: Array
@@ -103,7 +105,10 @@ class Council(NamedTuple):
         spread = _spread(row, anchor)
         caution = self.caution(spread)
         seen.spread = recent(seen.spread, spread, seen.rounds)
-        if len(row.values) > 1:
+        for k in range(len(row.values)):
+            self.met[k] = 1.0 if row.presence(k) > 0 else self.met[k]
+        if olframe.total(self.met) > 1:
+            share = 1 / olframe.total(self.met)
             if len(row.values) <= MOST_EXPERTS:
                 bank.seen.used = len(self.scratch_inputs)
             inputs = self.scratch_inputs[: bank.seen.used]
@@ -111,7 +116,9 @@ class Council(NamedTuple):
             _write_inputs(row, note, lesson.feedback.issued[FILTERS + len(bank.lanes)], inputs)
             for slot in range(1, len(inputs)):
                 if slot >= FIRST_EXPERT:
-                    bank.slots[SHARE, slot] = 1 / len(row.values)
+                    if not self.met[slot - FIRST_EXPERT]:
+                        continue
+                    bank.slots[SHARE, slot] = share
                 bank.measure(inputs, slot, seen.spread if slot >= DISAGREEMENT else 0.0)
             bank.fit(inputs, lesson.shifted(anchor), caution**2)
         seen.last_label = lesson.target
