@@ -32,6 +32,8 @@ def parameters(cls: type) -> list[Parameter]:
 
 
 def _default(field: Any) -> str:
+    if getattr(field.default, "takes_self", False):
+        return "derived"
     return "required" if field.default is attrs.NOTHING else show(default_of(field))
 
 

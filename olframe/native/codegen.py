@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import sys
@@ -15,18 +16,17 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import event
-from numba.core.typing.templates import AttributeTemplate
+from numba.core.typing.templates import AttributeTemplate, make_overload_method_template
 from numba.extending import (
     infer_getattr,
     intrinsic,
     models,
     overload,
-    overload_method,
     register_model,
 )
 
 from olframe.announcements import announce
-from olframe.native.inlining import Inlining
+from olframe.native.inlining import Entering, Inlining
 from olframe.native.layout import Kind
 from olframe.native.marks import MARKED, Kernel
 from olframe.native.mistakes import Failure, explain
@@ -34,7 +34,7 @@ from olframe.native.routine import invoke, prefetch
 from olframe.native.sources import digests
 
 # Reference counting slows composites ninefold, and Python's error model stops vectorisation.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "pipeline_class": Entering}
 INLINED = OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": Inlining}
 REORDERED = INLINED | {"fastmath": {"reassoc", "contract", "nsz"}}
 WORD, DOUBLE = ir.IntType(64), ir.DoubleType()
@@ -86,7 +86,7 @@ def _short_errors() -> Iterator[None]:
             yield
         except Exception:
             marked = {mark.source.__code__ for mark in MARKED if isinstance(mark, Kernel)}
-            marked |= {getattr(cls, name).__code__ for cls, name in _methods}
+            marked |= {method.__code__ for method in _methods.values()}
             ends = (ended for _, ended in recorder.buffer if ended.is_end)
             failures = [
                 Failure(code, ended._exc_details[1])
@@ -99,7 +99,20 @@ def _short_errors() -> Iterator[None]:
             raise explain(failures) from None
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """numba makes millions of objects, and searching them for cycles takes a fifth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 @_short_errors()
+@_without_collection()
 def _compile(compiler: Callable[..., Any], entry: FunctionType) -> Any:
     _declare_marks()
     try:
@@ -133,7 +146,7 @@ def _copy(code: Any, names: dict, target: Any, signature: str, modules: set[str]
 
 _declared = 0
 _declaring = threading.Lock()
-_methods: dict[tuple[type, str], str] = {}
+_methods: dict[tuple[type, str], Any] = {}
 
 
 def _declare_marks() -> None:
@@ -147,9 +160,7 @@ def _declare_marks() -> None:
                 continue
             for name, method in vars(mark).items():
                 if inspect.isfunction(method) and not name.startswith("_"):
-                    # numba keeps one method for each name, whatever the class: give each its own.
-                    alias = _methods[mark, name] = f"{name}_{len(_methods)}"
-                    overload_method(types.BaseTuple, alias, jit_options=INLINED)(_always(method))
+                    _methods[mark, name] = method
 
 
 def _always(source: Callable[..., Any]) -> Callable[..., Any]:
@@ -161,8 +172,19 @@ class _Methods(AttributeTemplate):
     key = types.BaseTuple
 
     def generic_resolve(self, state: Any, name: str) -> Any:
-        alias = _methods.get((getattr(state, "instance_class", object), name))
-        return alias and self.context.resolve_getattr(state, alias)
+        method = _methods.get((getattr(state, "instance_class", object), name))
+        return method and _method_template(self.context, method)._resolve(state, str(id(method)))
+
+
+@functools.cache
+def _method_template(context: Any, method: Any) -> Any:
+    """`overload_method`, without its one table by name: numba would search that at every dot."""
+    resolver = _always(method)
+    overload(resolver, jit_options=INLINED)(resolver)
+    context.refresh()
+    return make_overload_method_template(types.BaseTuple, str(id(method)), resolver, "never")(
+        context
+    )
 
 
 class _Fieldless(types.NamedTuple):

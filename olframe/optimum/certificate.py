@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from olframe.arrays import Array
-from olframe.domains import Domain
+from olframe.domains import Domain, L1Ball
+from olframe.errors import InputError
 
 
 class Optimum(NamedTuple):
@@ -19,10 +20,20 @@ class Optimum(NamedTuple):
     gap: float
 
 
-def frank_wolfe_gap(gradient: Array, point: Array, domain: Domain) -> float:
-    """The most by which the tangent at `point` falls over the domain."""
+def frank_wolfe_gap(gradient: Array, point: Array, domain: Domain, penalty: float = 0.0) -> float:
+    """The most by which the tangent at `point`, plus the ℓ1 penalty, falls over the domain."""
     free = domain.free if domain.bounded else len(point)
     fall = np.abs(gradient[:free]) @ (1 + np.abs(point[:free]))
     if free < len(point):
-        fall += gradient[free:] @ (point - domain.extreme(gradient))[free:]
+        corner = domain.extreme(gradient)
+        least = gradient[free:] @ corner[free:] + charge(corner, domain, penalty)
+        fall += gradient[free:] @ point[free:] + charge(point, domain, penalty)
+        fall -= min(least, 0.0) if penalty else least
     return max(float(fall), 0.0)
+
+
+def charge(point: Array, domain: Domain, penalty: float) -> float:
+    """λ·‖θ‖₁, over the constrained coordinates. Only an ℓ1 ball takes a penalty."""
+    if penalty and not isinstance(domain, L1Ball):
+        raise InputError("a penalty needs an ℓ1 ball, however wide")
+    return penalty and penalty * float(np.abs(point[domain.free :]).sum())

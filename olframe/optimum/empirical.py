@@ -8,7 +8,7 @@ from olframe.arrays import Array
 from olframe.domains import Domain, L1Ball, Simplex
 from olframe.errors import UnsuitableError
 from olframe.loss import Loss
-from olframe.optimum.certificate import Optimum, frank_wolfe_gap
+from olframe.optimum.certificate import Optimum, charge, frank_wolfe_gap
 from olframe.optimum.design import Design
 from olframe.optimum.quadratic import minimise_quadratic
 from olframe.optimum.smoothing import Kinked, Smooth
@@ -26,8 +26,11 @@ def minimise(
     domain: Domain,
     weights: Array | None = None,
     start: Array | None = None,
+    penalty: float = 0.0,
 ) -> Optimum:
     """Minimise Σ weights·loss(⟨θ, x⟩, y), for rows that are an array or a SciPy sparse matrix.
+
+    On an ℓ1 ball, penalty·‖θ‖₁ may be added.
 
     >>> import olframe
     >>> square = olframe.resolve("losses", "square")
@@ -38,12 +41,12 @@ def minimise(
         x = Design(_sparse_array(x) if hasattr(x, "tocsr") else np.asarray(x, float))
     y = np.asarray(y, float)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)
-    if loss.linear:
+    if loss.linear and not penalty:
         return minimise_linear(x.weigh(weights * y), domain)
     point = np.zeros(x.width) if start is None else np.pad(start, (0, x.width - len(start)))
     if x.width <= FEW_COLUMNS or not isinstance(domain, L1Ball | Simplex):
-        return _newton(loss, x, y, domain, weights, point, start is not None)[0]
-    return _on_working_sets(loss, x, y, domain, weights, point, start is not None)
+        return _newton(loss, x, y, domain, weights, point, start is not None, penalty)[0]
+    return _on_working_sets(loss, x, y, domain, weights, point, start is not None, penalty)
 
 
 def minimise_linear(gradient: Array, domain: Domain) -> Optimum:
@@ -60,7 +63,14 @@ def _sparse_array(x: Any) -> Any:
 
 
 def _on_working_sets(
-    loss: Loss, x: Design, y: Array, domain: Domain, weights: Array, point: Array, warm: bool
+    loss: Loss,
+    x: Design,
+    y: Array,
+    domain: Domain,
+    weights: Array,
+    point: Array,
+    warm: bool,
+    penalty: float,
 ) -> Optimum:
     """Solve on the non-zeros and the steepest other columns, until no other one is steeper."""
     gradient = x.weigh(weights * loss.slope(x.times(point), y))
@@ -70,16 +80,23 @@ def _on_working_sets(
         steepest = np.argsort(np.where(chosen, np.inf, -steepness), kind="stable")
         chosen[steepest[: max(FEW_COLUMNS, chosen.sum())]] = True
         at = np.flatnonzero(chosen)
-        found, slopes = _newton(loss, x.columns(at), y, domain, weights, point[at], warm)
+        found, slopes = _newton(loss, x.columns(at), y, domain, weights, point[at], warm, penalty)
         point[at], gradient, warm = found.point, x.weigh(slopes), True
-        lost = frank_wolfe_gap(gradient, point, domain)
-        lost -= frank_wolfe_gap(gradient[at], found.point, domain)
+        lost = frank_wolfe_gap(gradient, point, domain, penalty)
+        lost -= frank_wolfe_gap(gradient[at], found.point, domain, penalty)
         if lost <= TOLERANCE * abs(found.value) or chosen.all():
             return Optimum(point, found.value, found.gap + max(lost, 0.0))
 
 
 def _newton(
-    loss: Loss, x: Design, y: Array, domain: Domain, weights: Array, point: Array, warm: bool
+    loss: Loss,
+    x: Design,
+    y: Array,
+    domain: Domain,
+    weights: Array,
+    point: Array,
+    warm: bool,
+    penalty: float,
 ) -> tuple[Optimum, Array]:
     """The answer, and the rows' slopes from which its certificate was made."""
     if x.width > MAX_COLUMNS:
@@ -94,17 +111,21 @@ def _newton(
     for _ in range(200):
         slopes, curvatures = model.expand(predictions)
         gradient, hessian = x.weigh(slopes), x.gram(curvatures)
-        target = minimise_quadratic(hessian, gradient - hessian @ point, domain, point).point
+        target = minimise_quadratic(
+            hessian, gradient - hessian @ point, domain, point, penalty
+        ).point
         move = x.times(target - point)
-        gain, before, length = -float(slopes @ move), model.smoothed(predictions), 1.0
-        while model.smoothed(predictions + length * move) > before - length * gain / 10:
+        rise = charge(target, domain, penalty) - charge(point, domain, penalty)
+        gain, before, length = -float(slopes @ move) - rise, model.smoothed(predictions), 1.0
+        while model.smoothed(predictions + length * move) > before - length * (gain / 10 + rise):
             length /= 2
             # Where the loss is nearly flat, as far out on a logistic tail, the move is vast.
             if length * max(np.abs(move).max(), 1.0) < 1e-10:
                 break
         point, predictions = point + length * (target - point), predictions + length * move
-        value, (slopes, slack) = model.exact(predictions), model.minorants(predictions, move, gain)
-        lower = value - slack - frank_wolfe_gap(x.weigh(slopes), point, domain)
+        value = model.exact(predictions) + charge(point, domain, penalty)
+        slopes, slack = model.minorants(predictions, move, gain)
+        lower = value - slack - frank_wolfe_gap(x.weigh(slopes), point, domain, penalty)
         bound = max(bound, (lower, slopes), key=lambda pair: pair[0])
         enough = TOLERANCE * (value + floor)
         stalls += max(gain, slack) <= enough

@@ -5,7 +5,7 @@ import numpy as np
 from olframe.arrays import Array
 from olframe.domains import Box, Domain, L1Ball, L2Ball, Simplex
 from olframe.errors import UnsuitableError
-from olframe.optimum.certificate import Optimum, frank_wolfe_gap
+from olframe.optimum.certificate import Optimum, charge, frank_wolfe_gap
 
 # Added to the Hessian's unit diagonal, so that a singular one can be solved. Repeating a step
 # removes the bias.
@@ -13,20 +13,20 @@ RIDGE = 1e-13
 
 
 def minimise_quadratic(
-    hessian: Array, linear: Array, domain: Domain, start: Array | None = None
+    hessian: Array, linear: Array, domain: Domain, start: Array | None = None, penalty: float = 0.0
 ) -> Optimum:
-    """Minimise ½θᵀHθ + ⟨b, θ⟩. Coordinates that the constraint sets to 0 are exactly 0."""
+    """Minimise ½θᵀHθ + ⟨b, θ⟩, plus penalty·‖θ‖₁ on an ℓ1 ball. Its zeros are exact."""
     point = np.zeros(len(linear)) if start is None else start
     if isinstance(domain, L2Ball):
         point = _on_l2_ball(hessian, linear, domain)
     else:
-        point = _ActiveSet(hessian, linear, domain, domain.project(point)).solve()
+        point = _ActiveSet(hessian, linear, domain, domain.project(point), penalty).solve()
     gradient = hessian @ point + linear
     free = slice(domain.free if domain.bounded else None)
     if np.any(np.abs(gradient[free]) > 1e-4 * np.abs(linear).max()) and np.abs(point).max() > 1e9:
         raise UnsuitableError("the losses have no minimiser on an unbounded domain")
-    value = float(point @ (gradient + linear) / 2)
-    return Optimum(point, value, frank_wolfe_gap(gradient, point, domain))
+    value = float(point @ (gradient + linear) / 2) + charge(point, domain, penalty)
+    return Optimum(point, value, frank_wolfe_gap(gradient, point, domain, penalty))
 
 
 def _solve(hessian: Array, right: Array, normal: Array | None = None) -> Array:
@@ -63,13 +63,16 @@ class _ActiveSet:
     """Newton steps on one face of the domain after another.
 
     On a face each coordinate has an interval, and on the simplex or the ℓ1 ball ⟨signs, θ⟩ is
-    fixed too. The ball gets one more coordinate, of no effect, that takes up the unused norm.
+    fixed too. The ball gets one more coordinate, which takes up the unused norm. A penalty is a
+    reward on that one.
     """
 
-    def __init__(self, hessian: Array, linear: Array, domain: Domain, start: Array) -> None:
+    def __init__(
+        self, hessian: Array, linear: Array, domain: Domain, start: Array, penalty: float
+    ) -> None:
         self.domain, self.dim = domain, len(linear)
         if isinstance(domain, L1Ball):
-            hessian, linear = np.pad(hessian, (0, 1)), np.append(linear, 0.0)
+            hessian, linear = np.pad(hessian, (0, 1)), np.append(linear, -penalty)
             unused = domain.radius - np.abs(start[domain.free :]).sum()
             start = np.append(start, unused * (unused > 1e-12 * domain.radius))
         self.hessian, self.linear, self.point = hessian, linear, start

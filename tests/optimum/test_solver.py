@@ -120,3 +120,14 @@ def test_a_known_risk_on_a_smaller_ball():
     world = olframe.resolve("environments", "sparse-iid:norm=2").open(0)
     found = olframe.minimise_risk(world.risk, world.game.domain, np.zeros(500))
     assert found.point == pytest.approx(world.game.domain.project(world.truth), abs=1e-8)
+
+
+@pytest.mark.parametrize("name", ["square", "absolute", "logistic"])
+@pytest.mark.parametrize(("rows", "dim"), [(150, 6), (40, 70)])
+def test_a_penalty_agrees_with_cvxpy(name, rows, dim):
+    loss, point = olframe.resolve("losses", name), cp.Variable(dim)
+    x, y, weights = problem(loss, rows, dim)
+    total = weights @ LOSSES[name](x @ point, y) + 6 * cp.norm1(point[1:])
+    found = olframe.minimise(loss, x, y, olframe.L1Ball(100, free=1), weights, penalty=6)
+    assert found.value == pytest.approx(cp.Problem(cp.Minimize(total)).solve("CLARABEL"), rel=1e-7)
+    assert found.gap < 1e-4 * found.value

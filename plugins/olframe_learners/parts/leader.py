@@ -55,9 +55,13 @@ class Leader(NamedTuple):
         rows, labels, weights = (np.concatenate([kept, np.zeros_like(kept)]) for kept in self[:3])
         return self._replace(rows=rows, labels=labels, weights=weights)
 
+    def held(self) -> tuple[Array, ...]:
+        """The rows, labels and weights that are not folded into the moments."""
+        return tuple(kept[: self.seen.held] for kept in self[:3])
+
     def moments(self) -> tuple[Array, Array]:
         """H and b such that the square losses so far sum to ½θᵀHθ + ⟨b, θ⟩, plus a constant."""
-        rows, labels, weights = (kept[: self.seen.held] for kept in self[:3])
+        rows, labels, weights = self.held()
         weighted = 2 * rows.T * weights
         return self.hessian + weighted @ rows, self.linear - weighted @ labels
 
@@ -74,7 +78,7 @@ class Leader(NamedTuple):
         elif game.loss.quadratic:
             best = olframe.minimise_quadratic(*self.moments(), domain, start=self.latest).point
         else:
-            rows, labels, weights = (kept[: self.seen.held] for kept in self[:3])
+            rows, labels, weights = self.held()
             try:
                 best = olframe.minimise(game.loss, rows, labels, domain, weights, self.latest).point
             except olframe.UnsuitableError:

@@ -2,18 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any
 
 import attrs
 
 import olframe
 from olframe import Array
-from olframe_learners.parts.leader import Leader, check_leader
+from olframe_learners.parts.leader import check_leader
 from olframe_learners.parts.refitting import Refitted, refitted
-
-# ‖θ‖₁ is found to this share of its range. The search never tries 0, so ten times this counts as 0.
-PRECISION = 1e-9
 
 
 @attrs.frozen(kw_only=True)
@@ -41,9 +36,6 @@ class Lasso(olframe.Learner):
         return refitted(game, self.growth, functools.partial(self.fit, game))
 
     def fit(self, game: olframe.Game, state: Refitted) -> Array:
-        """The best point of the ℓ1 ball whose least loss plus penalty, a convex sum, is least."""
-        from scipy import optimize
-
         seen, rounds = state.seen, int(state.past.seen.rounds)
         features = max(game.dim - game.intercept, 1)
         variance = float(seen.squared / (seen.recent * features))
@@ -55,25 +47,8 @@ class Lasso(olframe.Learner):
             return state.past.point()
         if widest < 1e-100:
             return 0 * state.theta
-        solve, point = _solver(game, state.past), state.theta
-
-        def cost(share: float) -> float:
-            nonlocal point
-            found = solve(olframe.L1Ball(share * widest, free=game.domain.free), start=point)
-            point = found.point
-            return (found.value + price * share * widest) / seen.baseline
-
-        share = optimize.fminbound(cost, 0, 1, xtol=PRECISION)
-        cost(share)
-        if share < 10 * PRECISION:
-            point[game.intercept :] = 0.0
-        return point
-
-
-def _solver(game: olframe.Game, past: Leader) -> Callable[..., Any]:
-    """The minimiser of the past losses, as a function of a domain and a start."""
-    if game.loss.quadratic:
-        return functools.partial(olframe.minimise_quadratic, *past.moments())
-    held = past.seen.held
-    rows, labels, weights = past.rows[:held], past.labels[:held], past.weights[:held]
-    return functools.partial(olframe.minimise, game.loss, rows, labels, weights=weights)
+        ball, past = olframe.L1Ball(widest, free=game.domain.free), state.past
+        if game.loss.quadratic:
+            return olframe.minimise_quadratic(*past.moments(), ball, state.theta, price).point
+        rows, labels, weights = past.held()
+        return olframe.minimise(game.loss, rows, labels, ball, weights, state.theta, price).point
