@@ -25,7 +25,8 @@ class FTL(olframe.Learner):
     growth: float | None = olframe.between(0, math.inf, None)
     """It solves again when the rounds have grown by this share, and every round at 0.
 
-    By default 0.05, or 0 where only gradients are shown.
+    By default 0 where only gradients are shown, 0.05 under the square loss, and 0.25 under another,
+    whose every solve reads all the rows.
     """
     strong_convexity: float | None = olframe.between(0, math.inf, None)
     """μ. An opponent's loss is taken to be its tangent plus this curvature, by default the game's.
@@ -56,5 +57,6 @@ class FTL(olframe.Learner):
         return game.dim * size**2 * (1 + np.log(rounds)) / (2 * convexity)
 
     def initial_state(self, game: olframe.Game) -> Refitted:
-        growth = 0.05 * game.shows_features if self.growth is None else self.growth
+        usual = (0.05 if game.loss.quadratic else 0.25) * game.shows_features
+        growth = usual if self.growth is None else self.growth
         return refitted(self.assumed(game), growth, lambda state: state.past.point())
