@@ -11,6 +11,7 @@ from .arrays import (
     rescale as rescale,
     soft_threshold as soft_threshold,
     total as total,
+    zeros as zeros,
 )
 from .averaging import accelerability as accelerability
 from .batch import Batch as Batch

@@ -1,5 +1,6 @@
 """Vector operations for compiled code, which may not allocate and so cannot use NumPy's."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,14 @@ from numpy.typing import NDArray
 from olframe.native import kernel
 
 Array = NDArray[Any]
+
+
+def zeros(*shape: int, dtype: Any = float) -> Array:
+    """`np.zeros`, starting on a cache line. Otherwise every wide load and store straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    # A loop over two arrays that start within 256 bytes of each other does not run vectorised.
+    room = np.zeros(size + 64 + 256, np.uint8)
+    return room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 @kernel(reorder=True)

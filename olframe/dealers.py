@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olframe.arrays import Array, assign, fill, largest_magnitude, total
+from olframe.arrays import Array, assign, fill, largest_magnitude, total, zeros
 from olframe.batch import Batch
 from olframe.game import Game
 from olframe.native import Routine, callback, compiled, kernel, prefetch
@@ -30,6 +30,13 @@ def _copy_if_ordinary(out: Array, values: Array) -> bool:
     return ordinary
 
 
+@kernel
+def _fetch_ahead(row: Array) -> None:
+    """Ask for the memory of a later row. Between two copies, the processor loses the thread."""
+    for k in range(0, min(len(row), 1024), 64 // row.itemsize):
+        prefetch(row, k + len(row) + 384)
+
+
 @compiled
 class Features(NamedTuple):
     x: Array
@@ -44,8 +51,7 @@ class Features(NamedTuple):
 
     def read(self, t: int) -> tuple[DenseRow, int]:
         ordinary = _copy_if_ordinary(self.values[self.first :], self.x[t])
-        for k in range(0, min(self.x.shape[1], 1024), 8):
-            prefetch(self.x[t], k + self.x.shape[1] + 256)
+        _fetch_ahead(self.x[t])
         if ordinary:
             return full_row(self.values), FINE
         for k in range(len(self.values)):
@@ -71,6 +77,8 @@ class SparseFeatures(NamedTuple):
             learner.iterate(played)
         start, stop = self.indptr[t], self.indptr[t + 1]
         data, indices, columns = self.data[start:stop], self.indices[start:stop], self.columns
+        _fetch_ahead(data)
+        _fetch_ahead(indices)
         ordinary = _copy_if_ordinary(self.values[self.first :], data)
         shifted, known = columns[self.first :], np.uint32(self.known)
         for k in range(len(indices)):
@@ -185,7 +193,7 @@ def dealer_for(game: Game, batch: Batch, opponent: Any) -> Any:
         values[:first], columns[:first] = 1.0, 0
         indices = x.indices.view(np.uint32)
         return SparseFeatures(x.data, indices, x.indptr, values, columns, first, game.dim - first)
-    values = np.zeros(game.dim)
+    values = zeros(game.dim)
     values[:first] = 1.0
     features = Features(x, values, np.ones(game.dim), first)
     if game.experts:

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import attrs
 import numpy as np
 
-from olframe.arrays import Array, dot, largest, largest_magnitude, rescale, soft_threshold
+from olframe.arrays import Array, dot, largest, largest_magnitude, rescale, soft_threshold, zeros
 from olframe.native import compiled, kernel
 
 EVERYWHERE, BOX, L2_BALL, L1_BALL, SIMPLEX = range(5)
@@ -69,8 +69,10 @@ class Domain:
 
     def centre(self, dim: int) -> Array:
         """The point nearest to 0, where most learners start."""
-        origin = np.zeros(dim)
-        return self.project(origin) if self.bounded else origin
+        origin = zeros(dim)
+        if self.bounded:
+            origin[:] = self.project(origin)
+        return origin
 
     def extreme(self, gradient: Array) -> Array:
         """A minimiser of ⟨gradient, ·⟩ over the constrained coordinates; 0 on the others."""

@@ -63,7 +63,10 @@ class SparseRow(NamedTuple):
 
     def dot(self, theta: Array) -> float:
         self.foresee(theta)
-        return _gathered_dot(self.values, self.columns, theta)
+        result = 0.0
+        for k in range(len(self.values)):
+            result += self.values[k] * theta[self.columns[k]]
+        return result
 
     def foresee(self, coordinates: Array) -> None:
         for column in self.upcoming:
@@ -79,14 +82,6 @@ class SparseRow(NamedTuple):
         fill(scratch, 0.0)
         self.add_to(scratch, 1.0)
         return full_row(scratch)
-
-
-@kernel(reorder=True)
-def _gathered_dot(values: Array, columns: Array, theta: Array) -> float:
-    result = 0.0
-    for k in range(len(values)):
-        result += values[k] * theta[columns[k]]
-    return result
 
 
 Row = DenseRow | SparseRow

@@ -15,12 +15,15 @@ def share_among_awake(row: Row, weights: Array) -> None:
     if not row.complete():
         for k in range(len(weights)):
             weights[k] *= row.presence(k)
-    if not total(weights) > 1e-300:
+    mass = total(weights)
+    if mass > 1e-300:
+        rescale(weights, 1 / mass)
+    else:
         for k in range(len(weights)):
             weights[k] = row.presence(k)
         if total(weights) == 0:  # A row of features is dealt even if all of it is missing.
             fill(weights, 1.0)
-    rescale(weights, 1 / total(weights))
+        rescale(weights, 1 / total(weights))
 
 
 @compiled

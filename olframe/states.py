@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from olframe.arrays import zeros
 from olframe.domains import SIMPLEX
 from olframe.errors import InputError
 from olframe.native import Attached
@@ -77,7 +78,9 @@ def restore(fresh: Any, saved: Any) -> Any:
     # Compiled code checks no bounds, so an array that is too small must never reach it.
     if saved.ndim != fresh.ndim or np.less(saved.shape, fresh.shape).any():
         raise InputError(f"an array has the shape {saved.shape} where {fresh.shape} is needed")
-    return np.array(saved, fresh.dtype, order="C")
+    restored = zeros(*saved.shape, dtype=fresh.dtype)
+    restored[...] = saved
+    return restored
 
 
 def _names(state: tuple) -> Iterable[str]:

@@ -4,6 +4,10 @@ import pytest
 import olframe
 
 
+def test_zeros_start_on_a_cache_line():
+    assert all(olframe.zeros(rows, 3).ctypes.data % 64 == 0 for rows in range(1, 20))
+
+
 def test_exp_is_accurate_over_its_whole_range():
     points = np.random.default_rng(0).uniform(-708, 709, 2000) / np.tile([1, 1000], 1000)
     assert [olframe.exp(x) for x in points] == pytest.approx(np.exp(points), rel=5e-16, abs=0)

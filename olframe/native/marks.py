@@ -46,6 +46,7 @@ def kernel(source: Any = None, /, *, reorder: bool = False) -> Any:
     """Let compiled code call a function. On arrays and numbers it runs compiled from Python too.
 
     `reorder` lets the compiler reorder the function's sums, without which it cannot vectorise them.
+    Do not sum and store in one loop: the order would then depend on where the arrays lie.
     """
     if source is None:
         return functools.partial(kernel, reorder=reorder)

@@ -11,7 +11,7 @@ from olframe import Array
 from olframe_learners.auto.gaussian import Gaussian
 from olframe_learners.auto.lesson import Lesson, recent
 from olframe_learners.auto.opening import Fit, Opening, opening
-from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, aligned_zeros
+from olframe_learners.auto.scales import Entries, ScaledLearner, Scales
 from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
 
 WEIGHT, SCORE, PRECISION, SLOT = range(4)
@@ -44,16 +44,16 @@ class ActiveSet(ScaledLearner):
             offset=0.0,
         )
         return Selection(
-            aligned_zeros(game.dim, 4),
+            olframe.zeros(game.dim, 4),
             np.zeros(CAPACITY),
-            aligned_zeros(CAPACITY, CAPACITY),
+            olframe.zeros(CAPACITY, CAPACITY),
             np.zeros(CAPACITY, np.int64),
             np.zeros(CAPACITY),
             np.zeros(CAPACITY),
             int(game.intercept),
             seen,
             opening(game.dim),
-            aligned_zeros(2, CAPACITY),
+            olframe.zeros(2, CAPACITY),
         )
 
 

@@ -10,7 +10,7 @@ import olframe
 from olframe import Array
 from olframe_learners.auto.gaussian import Gaussian
 from olframe_learners.auto.lesson import LOGIT, Lesson
-from olframe_learners.auto.scales import REACH, SETTLED, aligned_zeros
+from olframe_learners.auto.scales import REACH, SETTLED
 
 SHARE, COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, DRIFT, LOW, HIGH = range(10)
 PRIOR, SLOPE_DRIFT, LEVEL_DRIFT, CENTRED = range(4)
@@ -148,7 +148,7 @@ class Filters(NamedTuple):
 def filters(lanes: Sequence[Lane], capacity: int, size: int, intercept_prior: float) -> Filters:
     """`size` slots are in use at first. An intercept's prior of 0 means that there is none."""
     width = 8 * math.ceil(capacity / 8)
-    means, covariances = aligned_zeros(len(lanes), width), aligned_zeros(len(lanes), width, width)
+    means, covariances = olframe.zeros(len(lanes), width), olframe.zeros(len(lanes), width, width)
     covariances[:, 0, 0] = intercept_prior
     return Filters(
         means,
@@ -158,5 +158,5 @@ def filters(lanes: Sequence[Lane], capacity: int, size: int, intercept_prior: fl
         np.ones(len(lanes)),
         intercept_prior > 0,
         olframe.scalars(used=size, rounds=0.0),
-        aligned_zeros(width),
+        olframe.zeros(width),
     )

@@ -9,7 +9,7 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.lesson import LOGIT, Lesson
-from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, aligned_zeros, workspace
+from olframe_learners.auto.scales import Entries, ScaledLearner, Scales, workspace
 
 SETTLING, TRACKING = range(2)
 # In a feature's row of the table, add the lane to these.
@@ -34,7 +34,7 @@ class MetaDescent(ScaledLearner):
     def member(self, game: olframe.Game) -> "Descents":
         first = int(game.intercept)
         return Descents(
-            aligned_zeros(game.dim, 8),
+            olframe.zeros(game.dim, 8),
             _pace(1.0, first, tracking=False),
             _pace(3.0, first, tracking=True),
             first,

@@ -20,14 +20,6 @@ SETTLED = 8
 """How many values it takes to call another an outlier."""
 
 
-def aligned_zeros(*shape: int) -> Array:
-    """Zeros that begin at a cache line, so that rows of 4 or 8 numbers straddle none."""
-    size = math.prod(shape)
-    memory = np.zeros(size + 8)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + size].reshape(shape)
-
-
 def workspace(fields: int, dim: int) -> Array:
     """Room for some numbers for each entry of a row, padded to lie in different cache sets."""
     return np.zeros((fields, dim + 72))
@@ -174,5 +166,5 @@ class ScaledLearner(olframe.Learner):
     def panel(self, game: olframe.Game) -> Scaled:
         seen = olframe.scalars(rounds=0.0, features=0)
         scratch = workspace(8, game.dim), np.zeros(game.dim, np.uint32)
-        scales = Scales(aligned_zeros(game.dim, 4), int(game.intercept), seen, *scratch)
+        scales = Scales(olframe.zeros(game.dim, 4), int(game.intercept), seen, *scratch)
         return Scaled(scales, self.member(game))

@@ -26,7 +26,7 @@ class AdaGrad(olframe.Learner):
         step = self.step or ((region.high - region.low) / 2**0.5 if game.domain.bounded else 0.1)
         scratch = np.zeros(0 if region.separable() else game.dim)
         theta = game.domain.centre(game.dim)
-        return AdaGradState(theta, np.zeros(game.dim), float(step), region, scratch)
+        return AdaGradState(theta, olframe.zeros(game.dim), float(step), region, scratch)
 
 
 @olframe.compiled

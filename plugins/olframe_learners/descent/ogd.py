@@ -70,10 +70,11 @@ class Descent(NamedTuple):
         slope, seen = feedback.slope(), self.seen
         adaptive = self.schedule == ADAPTIVE
         seen.clock += slope**2 * olframe.dot(row.values, row.values) if adaptive else 1.0
-        divisor = math.sqrt(seen.clock) if self.schedule <= SQRT else seen.clock
-        if divisor > 0:
-            rate = self.step if self.schedule == CONSTANT else self.step / divisor
-            row.add_to(self.theta, -rate * slope)
+        if seen.clock > 1e-300:
+            # 1/√c is taken as √c/c: the root and the quotient are then worked out together.
+            move = self.step * slope / (1.0 if self.schedule == CONSTANT else seen.clock)
+            root = math.sqrt(seen.clock) if self.schedule <= SQRT else 1.0
+            row.add_to(self.theta, -move * root)
             self.region.project(self.theta)
         return False
 

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import attrs
-import numpy as np
 
 import olframe
 from olframe import Array
@@ -47,5 +46,6 @@ class MLPolyRule(NamedTuple):
 
 
 def ml_poly(experts: int) -> MLPolyRule:
-    weights, seen = np.full(experts, 1 / experts), olframe.scalars(largest=0.0)
-    return MLPolyRule(weights, np.zeros(experts), np.zeros(experts), seen)
+    weights, regret, squared_regret = (olframe.zeros(experts) for _ in range(3))
+    weights += 1 / experts
+    return MLPolyRule(weights, regret, squared_regret, olframe.scalars(largest=0.0))

@@ -14,7 +14,7 @@ from olframe_learners.parts.roots import falling_root
 # One record for each coordinate, so that a non-zero of a sparse row costs one trip to memory.
 _FIELDS = "centre", "offset", "gradient_sum", "largest", "curvature", "sharpness", "mass"
 COORDINATE = np.dtype([(name, float) for name in _FIELDS], align=True)
-STRETCH = 136
+STRETCH = 128
 
 
 @attrs.frozen(kw_only=True)
@@ -37,7 +37,7 @@ class FreeRexMomentumDiag(Tuned):
         shape = isinstance(domain, olframe.Simplex), isinstance(domain, olframe.L2Ball)
         scratch = np.zeros(0 if domain.region.separable() else game.dim)
         settings = self.constants(), domain.region, *shape
-        return DiagonalState(coordinates, seen, *settings, scratch, np.zeros(4 * STRETCH))
+        return DiagonalState(coordinates, seen, *settings, scratch, olframe.zeros(5 * STRETCH))
 
 
 @olframe.compiled
@@ -168,15 +168,17 @@ def _update_each(state: DiagonalState, row: olframe.Row, slope: float) -> float:
             own.mass += size
             work[k], work[STRETCH + k] = own.gradient_sum, own.sharpness
             work[2 * STRETCH + k], work[3 * STRETCH + k] = own.curvature, own.largest
+            work[4 * STRETCH + k] = own.mass
         for k in range(len(values)):
             total, curvature, largest = work[k], work[2 * STRETCH + k], work[3 * STRETCH + k]
             sharpness = max(work[STRETCH + k], constants.sharpness(curvature, largest))
             distance = constants.distance(abs(total), curvature, sharpness)
             work[k], work[STRETCH + k] = -math.copysign(distance, total), sharpness
+            work[4 * STRETCH + k] = 1 / work[4 * STRETCH + k]
         for k in range(len(values)):
             j, size = row.column(start + k), abs(slope * values[k])
             own = state.coordinates[j]
             if size > 1e-150:
-                own.centre += size / own.mass * (state.played(j, factor) - own.centre)
+                own.centre += size * work[4 * STRETCH + k] * (state.played(j, factor) - own.centre)
                 own.offset, own.sharpness = work[k], work[STRETCH + k]
     return rise

@@ -105,12 +105,13 @@ def share_by_rate(rates: Array, prior: Array, exponents: Array) -> None:
 
     An expert not yet tried, whose rate is 0 and exponent −∞, keeps its share of the prior.
     """
-    top, tried, whole = olframe.largest(exponents), 0.0, 0.0
+    top, tried = olframe.largest(exponents), 0.0
     for k in range(len(rates)):
         tried += prior[k] if rates[k] > 0 else 0.0
+    for k in range(len(rates)):
         # The floor leaves some weight to experts that are far behind, should the others sleep.
         rates[k] *= prior[k] * olframe.exp(max(exponents[k] - top, -500.0)) if rates[k] > 0 else 0.0
-        whole += rates[k]
+    whole = olframe.total(rates)
     scale = tried / whole if whole > 0 else 0.0
     for k in range(len(rates)):
         rates[k] = scale * rates[k] if exponents[k] > -math.inf else prior[k]

@@ -51,7 +51,7 @@ class Weighing(olframe.Learner):
 
     def initial_state(self, game: olframe.Game) -> Any:
         if self.on_simplex(game):
-            return Pool(self.rule(game.dim, game), self.gradient_trick, np.zeros(game.dim))
+            return Pool(self.rule(game.dim, game), self.gradient_trick, olframe.zeros(game.dim))
         return hull(game, self.rule(corner_count(game), game), ball_radius(game, self.radius))
 
 

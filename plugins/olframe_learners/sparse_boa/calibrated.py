@@ -48,7 +48,7 @@ class CalibratedRule(NamedTuple):
 
 
 def calibrated_rule(prior: Array) -> CalibratedRule:
-    regret, squared_regret, largest, exponents = np.zeros((4, len(prior)))
+    regret, squared_regret, largest, exponents = (olframe.zeros(len(prior)) for _ in range(4))
     return CalibratedRule(
         prior.copy(), prior, -np.log(prior), regret, squared_regret, largest, exponents
     )
