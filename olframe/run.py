@@ -36,6 +36,8 @@ class Run:
     """From `learn` and `aggregate`: what was predicted for each row before its label was seen."""
     weights: Array | None = attrs.field(default=None, repr=False)
     """From `learn` and `aggregate` with `keep_weights=True`: the point played at each row."""
+    bias: Array | None = attrs.field(default=None, repr=False)
+    """From `aggregate` with `keep_weights=True`: prediction = Σ weight × forecast + bias."""
     model: "Model | None" = attrs.field(default=None, repr=False)
     """From `learn` and `aggregate`: the model, ready to predict and to learn more."""
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from olframe import pacing
 from olframe.arrays import Array
 from olframe.batch import Batch
+from olframe.bias import bias
 from olframe.errors import RowError
 from olframe.jobs.lane import Lane, PatientBacklog, take
 from olframe.jobs.ledger import Entries, Ledger, fingerprints, widened
@@ -165,17 +166,10 @@ class Visit:
                 done += len(piece)
         if weights.size:
             shown = self.series.lanes[0].player.game.loss.output(predictions)
-            weights[:, :, 0] = _bias(shown, weights[:, :, 1:], batch.x)
+            weights[:, :, 0] = bias(shown, weights[:, :, 1:], batch.x[:, None])
         if len(self.series.lanes) > 1:
             # Sorting never raises the summed pinball loss. Each forecast takes its weights along.
             order = np.argsort(predictions, axis=1, kind="stable")
             predictions = np.take_along_axis(predictions, order, axis=1)
             weights = np.take_along_axis(weights, order[:, :, None], axis=1)
         out.predictions[played], out.weights[played] = predictions, weights
-
-
-def _bias(predictions: Array, weights: Array, forecasts: Array) -> Array:
-    """What the weights leave unexplained, unless it is only rounding."""
-    terms = weights * np.nan_to_num(forecasts)[:, None, :]
-    bias = predictions - terms.sum(axis=2)
-    return np.where(np.abs(bias) <= 1e-14 * np.abs(terms).sum(axis=2), 0.0, bias)

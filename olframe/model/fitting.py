@@ -8,6 +8,7 @@ import numpy as np
 
 from olframe.arrays import Array
 from olframe.backlog import Backlog
+from olframe.bias import bias
 from olframe.domains import Domain
 from olframe.engine import Engine
 from olframe.environment import World
@@ -98,6 +99,8 @@ def _run(
     started = RunStarted(describe(model.desk.learner), "table", rows.x.shape[0], 0, world)
     run = engine.run(started, world.batches)
     predictions = game.loss.output(keeper.predictions)
+    if game.experts and keeper.weights is not None:
+        run = attrs.evolve(run, bias=bias(predictions, keeper.weights, rows.x))
     return attrs.evolve(run, predictions=predictions, weights=keeper.weights, model=model)
 
 

@@ -27,9 +27,8 @@ def bind(function: Callable[..., Any], value: Any) -> Callable[[int, int], Any]:
     from olframe.native import codegen
 
     packed = Packed(value)
-    bound = functools.partial(codegen.bound_entry(function, packed.kind), packed.address)
-    vars(bound)["packed"] = packed
-    return bound
+    entry = codegen.bound_entry(function, packed.kind)
+    return lambda first, second: entry(packed.address, first, second)
 
 
 def routine(function: Callable[..., Any], value: Any) -> Routine:
@@ -38,4 +37,4 @@ def routine(function: Callable[..., Any], value: Any) -> Routine:
 
     packed = Packed(value)
     entry = codegen.routine_entry(function, packed.kind)
-    return Routine(Attached(entry, entry.address), Attached(packed, packed.address))
+    return Routine(entry.address, Attached(packed, packed.address))

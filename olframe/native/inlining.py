@@ -27,7 +27,8 @@ class _UnoptimisedLibrary(JITCodeLibrary):
 
     def _get_module_for_linking(self) -> Any:
         """With every callee, each linked once and after a caller, or the linker would drop it."""
-        whole, inlined, others = self.own_module().clone(), [self], []
+        whole, inlined = self.own_module().clone(), [self]
+        others: list[Any] = []
         for library in inlined:
             for callee in library._linking_libraries:
                 known = inlined if isinstance(callee, _UnoptimisedLibrary) else others

@@ -219,10 +219,12 @@ def test_bad_input_is_named(call, message):
 
 def test_kept_weights_reproduce_forecasts_with_sleepers():
     forecasts = np.where(X == 0, np.nan, X)
-    for learner in ("ml-poly", SignDescent()):
+    for learner in ("ml-poly", SignDescent(), "auto"):
         run = olframe.aggregate(forecasts, Y, learner, keep_weights=True)
         anyone = (X != 0).any(axis=1)
-        assert (run.weights * X).sum(axis=1)[anyone] == pytest.approx(run.predictions[anyone])
+        rebuilt = (run.weights * X).sum(axis=1) + run.bias
+        assert rebuilt[anyone] == pytest.approx(run.predictions[anyone])
+        assert run.bias[anyone].any() == (learner == "auto")
         assert np.isnan(run.predictions[~anyone]).all()
         assert not run.weights[X == 0].any()
 

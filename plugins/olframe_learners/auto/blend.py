@@ -130,7 +130,9 @@ class Blend(NamedTuple):
             free += weights[lane] * self.margins.margin(lane)
         seen.saved_by_clipping *= 1 - 2 / (self.labels.seen.rounds + 3)
         low, high = self.limits(row, True)
-        if self.labels.measured and not low <= free <= high:
+        # A forecast that is out by a rounding error must not decide the matter.
+        rounding = 1e-12 * abs(free)
+        if self.labels.measured and not low - rounding <= free <= high + rounding:
             loose = min(max(free, 2 * low - high), 2 * high - low)
             tight = min(max(free, low), high)
             seen.saved_by_clipping += feedback.loss_at(loose) - feedback.loss_at(tight)
