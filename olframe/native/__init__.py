@@ -1,6 +1,5 @@
 """How Python code becomes machine code, and how the two call each other."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_svmlight_file
 
 import olframe
 
@@ -275,3 +276,8 @@ def test_an_expert_who_joins_is_one_whose_column_was_empty():
         issued.append(model.predict_one(present))
         model.learn_one(present, label)
     assert issued == pytest.approx(olframe.aggregate(forecasts, y).predictions, rel=1e-9)
+
+
+def test_rare_words_that_part_the_classes_keep_coefficients_that_explain(shared):
+    x, y = load_svmlight_file(shared / "data/streams/sms_spam.libsvm")
+    assert np.abs(olframe.learn(x, y, loss="logistic").model.coefficients).max() < 30

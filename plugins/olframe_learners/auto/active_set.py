@@ -9,13 +9,15 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.gaussian import Gaussian
-from olframe_learners.auto.lesson import Lesson, recent
+from olframe_learners.auto.lesson import LOGIT, Lesson, recent
 from olframe_learners.auto.opening import Fit, Opening, opening
 from olframe_learners.auto.scales import Entries, ScaledLearner, Scales
 from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
 
 WEIGHT, SCORE, PRECISION, SLOT = range(4)
 CAPACITY = 48
+WIDEST_LOGIT_SLAB = 9.0
+"""Features that part the classes bound no coefficient, and would widen the slab without end."""
 FORGETTING = 0.5
 """Round t counts as t to this power, since early rounds were fitted with the wrong features."""
 
@@ -125,7 +127,7 @@ class Selection(NamedTuple):
         slab = seen.first_noise * min(0.25, 1 / math.sqrt(seen.rounds)) + 1e-150
         for slot in range(1, seen.used):
             slab += (self.mean[slot] / self.inverse_scales[slot]) ** 2
-        slab /= seen.used
+        slab = min(slab / seen.used, WIDEST_LOGIT_SLAB if lesson.kind == LOGIT else math.inf)
         prior = (seen.used + seen.likely) / max(entries.features_seen, 1)
         self.review(1 + int(seen.rounds) % CAPACITY, prior, slab)
         self.screen(entries, trust * pull, trust * stiffness, prior, slab)
