@@ -21,7 +21,6 @@ from .domains import (
     Everywhere as Everywhere,
     L1Ball as L1Ball,
     L2Ball as L2Ball,
-    Region as Region,
     Simplex as Simplex,
 )
 from .environment import (
@@ -64,6 +63,7 @@ from .optimum.past import Past as Past
 from .optimum.quadratic import minimise_quadratic as minimise_quadratic
 from .parameters import between as between, positive as positive
 from .playing import play as play
+from .projections import Region as Region
 from .rows import (
     DenseRow as DenseRow,
     Feedback as Feedback,
