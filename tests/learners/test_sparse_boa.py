@@ -154,6 +154,12 @@ def test_saboa_accelerates_boa():
     assert fast[-1] < 1.1 * fast[-4]
 
 
+def test_a_run_that_ends_on_a_restart_keeps_what_it_learned():
+    run = olframe.play("saboa", "sparse-iid", rounds=2**14, meters=["l1-gap"])
+    assert run.announcements[-1][:2] == (2**14, "restart")
+    assert run.final["l1_gap"] < 1e-3
+
+
 def test_boa_plus_accelerates_boa():
     fast, slow = (
         olframe.play(spec, "strongly-convex", rounds=2**16, meters=["regret"]).final["regret"]

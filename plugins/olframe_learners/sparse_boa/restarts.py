@@ -102,9 +102,16 @@ class _Plan:
                 np.full(grid.size() + corners, 1 / (grid.size() + corners)), scale, rates
             )
         else:
-            prior = np.append(self._grid_prior(grid, level), np.full(corners, 1 / corners))
+            prior = np.append(self._grid_prior(grid, level), self._corner_prior(grid, level, reach))
             rule = calibrated_rule(prior / prior.sum())
         return hull(self.game, rule, reach, grid)
+
+    def _corner_prior(self, grid: Ladder, level: int, reach: float) -> Array:
+        """Their mean is the point, so a restart does not undo the play. The rest is uniform."""
+        masses = np.zeros(corner_count(self.game))
+        masses[2 * grid.order + (grid.values < 0)] = np.abs(grid.values) / reach
+        masses += max(1 - masses.sum(), 2 ** (-level / 2)) / len(masses)
+        return masses / masses.sum()
 
     def _grid_prior(self, grid: Ladder, level: int) -> Array:
         """Nine tenths lean to the rungs that lie within the point's own error of it."""
