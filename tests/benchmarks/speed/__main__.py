@@ -1,4 +1,4 @@
-"""Every speed figure in docs/speed.md. It needs two idle cores, and takes about half an hour.
+"""Every speed figure in docs/speed.md. It needs two idle cores, and takes about twenty minutes.
 
     python -m tests.benchmarks.speed [SECTION...] [--seed S]
 

@@ -9,7 +9,7 @@ import time
 from functools import partial
 
 from tests.benchmarks.speed.files import frame, learn
-from tests.benchmarks.speed.timing import dense_rows, duration, process, seconds
+from tests.benchmarks.speed.timing import dense_rows, duration, peak_megabytes, process, seconds
 
 HEADLINE = "-m", "olframe", "play", "--learner", "saboa", "--env", "sparse-iid"
 
@@ -47,7 +47,7 @@ def whole_commands(seed, folder):
         ("`aggregate`", aggregate, ""),
     ):
         began, empty = time.perf_counter(), {"NUMBA_CACHE_DIR": f"{folder}/{arguments[2]}"}
-        peak = process(*arguments, folder=folder, env=os.environ | empty)
+        peak = peak_megabytes(partial(process, *arguments, folder=folder, env=os.environ | empty))
         yield f"{work}, first run", f"{duration(time.perf_counter() - began)}, {peak:.0f} MB", limit
 
 
@@ -73,5 +73,8 @@ def scaling(seed, folder):
         times = seconds(*calls, repeats=1)
         yield (
             work,
-            *(f"{duration(t)}, {call():.0f} MB" for t, call in zip(times, calls, strict=True)),
+            *(
+                f"{duration(t)}, {peak_megabytes(call):.0f} MB"
+                for t, call in zip(times, calls, strict=True)
+            ),
         )

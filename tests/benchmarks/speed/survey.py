@@ -1,6 +1,8 @@
 """Every installed learner, environment and meter: the time that a round takes."""
 
-import time
+import signal
+import timeit
+import traceback
 from functools import partial
 
 import numpy as np
@@ -12,22 +14,36 @@ from tests.benchmarks.speed.arrays import one_by_one
 from tests.benchmarks.speed.files import frame
 from tests.benchmarks.speed.timing import dense_rows, duration, sparse_rows
 
-PATIENCE = 0.25
+PATIENCE = 0.08
 """Rounds are multiplied by four until a run takes this many seconds."""
+LIMIT = 5
+"""A figure that takes this many seconds to get, compiling apart, is given up."""
+
+
+def give_up(number, frame):
+    """Unless numba is at work, in which case the clock starts again."""
+    if any("numba" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame)):
+        signal.alarm(LIMIT)
+    else:
+        raise TimeoutError
 
 
 def per_round(run, most):
     """The time that each further round adds to `run(rounds)`; a dash if the game is refused."""
     times, rounds = [], 16
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(LIMIT)
     try:
         run(rounds)
         while rounds <= most and (len(times) < 2 or times[-1] < PATIENCE):
-            began = time.perf_counter()
-            run(rounds)
-            times.append(time.perf_counter() - began)
+            times.append(min(timeit.repeat(partial(run, rounds), number=1, repeat=2)))
             rounds *= 4
     except olframe.InputError:
         return "–"
+    except TimeoutError:
+        return "slow"
+    finally:
+        signal.alarm(0)
     return duration(max(times[-1] - times[-2], times[-1] / 10) / (3 * rounds / 16))
 
 

@@ -1,6 +1,5 @@
 """Clocks, data and the form of a row."""
 
-import os
 import subprocess
 import sys
 import time
@@ -38,14 +37,18 @@ def race(work, ours, peer, theirs, rounds, target, repeats=5):
 
 
 def process(*arguments, folder=None, env=None):
-    """Run Python to its end, and return its peak memory in MB."""
-    child = subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL, env=env
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, cwd=folder, env=env, stdout=subprocess.PIPE, check=True).stdout
+
+
+def peak_megabytes(call):
+    """Of a call to `process`. A small launcher runs it, as a child starts at its parent's peak."""
+    launcher = (
+        "import resource, subprocess, sys;"
+        "subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(arguments)} failed")
-    return usage.ru_maxrss / 1024
+    return int(process("-c", launcher, *call.args, **call.keywords)) / 1024
 
 
 def dense_rows(seed, rounds, dim):
