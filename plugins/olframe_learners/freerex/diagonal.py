@@ -9,6 +9,7 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.freerex.constants import Constants, Tuned
+from olframe_learners.parts.norms import l2_norm
 from olframe_learners.parts.roots import falling_root
 
 # One record for each coordinate, so that a non-zero of a sparse row costs one trip to memory.
@@ -62,9 +63,7 @@ class DiagonalState(NamedTuple):
         seen, slope = self.seen, feedback.slope()
         row.foresee(self.coordinates)
         seen.summed_largest += _update_each(self, row, slope)
-        seen.largest = max(
-            seen.largest, abs(slope) * math.sqrt(olframe.dot(row.values, row.values))
-        )
+        seen.largest = max(seen.largest, abs(slope) * l2_norm(row.values))
         if self.constants.scale_free and seen.largest > 1e-150:
             seen.factor = min(seen.factor, seen.largest / seen.summed_largest)
         if not self.region.separable() and seen.summed_largest > 0:

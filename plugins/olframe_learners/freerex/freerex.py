@@ -9,6 +9,7 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.freerex.constants import Constants, Tuned
+from olframe_learners.parts.norms import l2_norm
 from olframe_learners.parts.roots import falling_root
 
 
@@ -70,13 +71,13 @@ class FreeRexState(NamedTuple):
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, constants, slope = self.seen, self.constants, feedback.slope()
-        size = abs(slope) * math.sqrt(olframe.dot(row.values, row.values))
+        size = abs(slope) * l2_norm(row.values)
         if size < 1e-150:
             return False
         if seen.largest == 0 and constants.scale_free:
             seen.mass = size
         row.add_to(self.gradient_sum, slope)
-        pull = math.sqrt(olframe.dot(self.gradient_sum, self.gradient_sum))
+        pull = l2_norm(self.gradient_sum)
         seen.largest = max(seen.largest, size)
         seen.curvature = max(seen.curvature + 2 * size**2, seen.largest * pull)
         seen.sharpness = max(seen.sharpness, constants.sharpness(seen.curvature, seen.largest))
