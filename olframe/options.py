@@ -129,6 +129,13 @@ class TableOptions:
         [LEARN],
         converter=_count("hash_bits", 1, MAX_HASH_BITS),
     )
+    features: tuple[Any, ...] = option(
+        list[str],
+        "A spec of terms to make from the columns, such as auto; repeat it for several.",
+        [LEARN],
+        default=(),
+        converter=plugins,
+    )
     sample_weight: str | None = option(
         str, "The column that says how much each row counts.", converter=str
     )
@@ -257,6 +264,9 @@ class RunOptions:
         "A spec of something more to measure, such as sparsity; repeat it for several.",
         default=(),
         converter=plugins,
+    )
+    score_from: Any = option(
+        str, "Leave the rows before this time out of the scores, as a warm-up.", [AGGREGATE]
     )
     all_new: bool = option(
         bool, "Take every row as new, even if the state has seen its like.", default=False

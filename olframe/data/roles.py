@@ -28,6 +28,7 @@ class Roles:
     target: str | None = None
     time: list[str] = attrs.Factory(list)
     by: list[str] = attrs.Factory(list)
+    origin: str | None = None
     block: str | None = None
     sample_weight: str | None = None
     numbers: list[str] = attrs.Factory(list)
@@ -40,7 +41,7 @@ class Roles:
     @property
     def carried(self) -> list[str]:
         """The columns that outputs repeat."""
-        return [*self.time, *self.by]
+        return [*self.time, *([self.origin] if self.origin else []), *self.by]
 
     def notes(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}

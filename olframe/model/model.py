@@ -39,7 +39,10 @@ from olframe.protocol.result import Result
 from olframe.registry.specs import describe
 from olframe.state.files import up_to_date
 
-CELL_OPTIONS = "only", "ignore", "categorical", "hash_bits", "positive", "missing", "decimal"
+CELL_OPTIONS = (
+    *("only", "ignore", "categorical", "hash_bits", "features"),
+    *("positive", "missing", "decimal"),
+)
 """The options of a table that bear on dictionaries and frames too."""
 
 
