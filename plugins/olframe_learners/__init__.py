@@ -31,6 +31,7 @@ from olframe_learners.experts.ewa import EWA
 from olframe_learners.experts.fixed_share import FixedShare
 from olframe_learners.experts.hedge import Hedge
 from olframe_learners.experts.inverse_loss import InverseLoss
+from olframe_learners.experts.inverse_mse import InverseMSE
 from olframe_learners.experts.mix import Mix
 from olframe_learners.experts.ml_ewa import MLEWA
 from olframe_learners.experts.ml_poly import MLPoly
@@ -88,7 +89,6 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "eg": EG,
         "ewa": EWA,
         "exp3": Exp3,
-        "expert-median": ExpertMedian,
         "fixed-share": FixedShare,
         "foster": Foster,
         "frank-wolfe": FrankWolfe,
@@ -100,11 +100,13 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "ftrl-proximal": FTRLProximal,
         "hedge": Hedge,
         "inverse-loss": InverseLoss,
+        "inverse-mse": InverseMSE,
         "kalman": Kalman,
         "kt": KT,
         "lasso": Lasso,
         "margin": Margin,
         "mean": Mean,
+        "median": ExpertMedian,
         "meta-descent": MetaDescent,
         "metagrad": MetaGrad,
         "mix": Mix,

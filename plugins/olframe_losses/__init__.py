@@ -2,6 +2,7 @@
 
 import olframe
 from olframe_losses.classification import Hinge, Logistic, LogLoss
+from olframe_losses.counts import Poisson, PoissonRate
 from olframe_losses.log_wealth import LogWealth
 from olframe_losses.regression import Absolute, Huber, Percentage, Pinball, Square
 
@@ -18,5 +19,7 @@ def olframe_losses() -> dict[str, type[olframe.Loss]]:
         "logistic": Logistic,
         "percentage": Percentage,
         "pinball": Pinball,
+        "poisson": Poisson,
+        "poisson-rate": PoissonRate,
         "square": Square,
     }

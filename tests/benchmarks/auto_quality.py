@@ -280,7 +280,7 @@ def without(part):
     """`auto` on experts, as a spec, without one of its parts."""
     steady = {"inverse-loss": "inverse-loss", "mean": "mean", "linear": "regression:linear=true"}
     recent = {
-        "median": "expert-median",
+        "median": "median",
         "ml-poly": "ml-poly",
         "tight": "autocorrect:learner=(regression:prior=0.03)",
         "drifting": "autocorrect:learner=(regression:drift=0.03)",

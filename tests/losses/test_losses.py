@@ -17,6 +17,7 @@ def test_derivatives_match_finite_differences_and_compiled_code(spec):
     loss, step = olframe.resolve("losses", spec), 1e-6
     p = RNG.uniform(max(loss.span[0], -3), min(loss.span[1], 3), 50)
     y = RNG.choice([-1.0, 1.0], 50) if loss.binary else RNG.normal(size=50)
+    y = np.abs(y) if spec.startswith("poisson") else y
     methods, routine = (loss.value, loss.slope, loss.curvature), loss_routine(loss)
     for method, derivative in itertools.pairwise(methods):
         difference = (method(p + step, y) - method(p - step, y)) / (2 * step)

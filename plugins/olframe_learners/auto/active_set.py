@@ -12,7 +12,7 @@ from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.opening import Fit, Opening, opening
 from olframe_learners.auto.scales import Entries
 from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
-from olframe_learners.auto.surrogate import LOGIT, SQUARE, Surrogate
+from olframe_learners.auto.surrogate import LOG_RATE, LOGIT, SQUARE, Surrogate
 from olframe_learners.parts.constants import HUBER, OPENING
 from olframe_learners.parts.gaussian import Gaussian
 from olframe_learners.parts.recent import recent
@@ -137,7 +137,8 @@ class Selection(NamedTuple):
         slab = seen.first_noise * min(0.25, 1 / math.sqrt(seen.rounds)) + 1e-150
         for slot in range(1, seen.used):
             slab += (self.mean[slot] / self.inverse_scales[slot]) ** 2
-        slab = min(slab / seen.used, WIDEST_LOGIT_SLAB if surrogate.kind == LOGIT else math.inf)
+        linked = surrogate.kind == LOGIT or surrogate.kind == LOG_RATE
+        slab = min(slab / seen.used, WIDEST_LOGIT_SLAB if linked else math.inf)
         prior = (seen.used + seen.likely) / max(entries.features_seen, 1)
         self.review(1 + int(seen.rounds) % CAPACITY, prior, slab)
         self.screen(entries, trust * pull, trust * stiffness, prior, slab)

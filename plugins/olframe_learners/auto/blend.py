@@ -16,7 +16,7 @@ from olframe_learners.auto.tail import AVERAGE, FROZEN_STEADY, TailAverage, tail
 from olframe_learners.parts import horizon_rule
 from olframe_learners.parts.constants import CLIPPING_VOTES, FAR_BETTER_FIT, WARM_UP
 from olframe_learners.parts.horizon_rule import FORECASTS, PLAYED, HorizonRule
-from olframe_learners.parts.label_guard import LabelGuard, label_guard, repaid
+from olframe_learners.parts.label_guard import LabelGuard, label_guard
 from olframe_learners.parts.loss_pair import LossPair, loss_pair
 from olframe_learners.parts.margins import Margins, margins
 
@@ -89,7 +89,7 @@ class Blend(NamedTuple):
         return row.dot(self.tail.points[AVERAGE]) if self.keeps_average() else steady
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
-        seen, lanes, label = self.seen, len(self.scratch), feedback.label - feedback.offset
+        seen, lanes, label = self.seen, len(self.scratch), self.labels.label_of(feedback)
         free, verdict = feedback.note[lanes : 2 * lanes], feedback.note[2 * lanes]
         seen.overflowed = not math.isfinite(olframe.total(feedback.note[:lanes]))
         if seen.overflowed:
@@ -102,18 +102,18 @@ class Blend(NamedTuple):
             row = cleaned
         extra = 0.0
         if self.labels.measured:
-            error = _least_error(label, free)
+            error = self.labels.least_error(label, free)
             extra = self.guard.admit(label, error, self.labels.holds(label))
             if math.isnan(extra):
                 return False
         else:
             self.guard.seen.rounds += 1
-        due, feedback = self.guard.record(label), repaid(feedback, extra)
+        due, feedback = self.guard.record(label), self.labels.repaid(feedback, extra)
         self.judge(row, feedback)
         self.labels.take(label)
         forecast = feedback.prediction
         if self.labels.seen.rounds == 1 and self.intercept and self.labels.measured:
-            seen.origin = forecast = label
+            seen.origin = forecast = self.labels.prediction_of(label)
         own = feedback.for_member(forecast, 0).shifted(seen.origin)
         if self.surrogate_scale.kind == DISTANCE:
             self.margins.learn(own.issued[:lanes], own)
@@ -145,8 +145,9 @@ class Blend(NamedTuple):
         # A forecast that is out by a rounding error must not decide the matter.
         rounding = 1e-12 * abs(mixed)
         if self.labels.measured and not low - rounding <= mixed <= high + rounding:
-            loose = min(max(mixed, 2 * low - high), 2 * high - low)
             tight = min(max(mixed, low), high)
+            low, high = self.labels.limits(False)
+            loose = min(max(mixed, low), high)
             seen.clipping_votes += 1 if feedback.loss_at(tight) < feedback.loss_at(loose) else -1
         self.rule.learn(ruled, free)
 
@@ -210,14 +211,6 @@ class Blend(NamedTuple):
 
     def findings(self) -> dict[str, Any]:
         return {"sorted_labels": bool(self.labels.are_sorted())}
-
-
-@olframe.kernel
-def _least_error(label: float, forecasts: Array) -> float:
-    error = label - forecasts[0]
-    for forecast in forecasts:
-        error = label - forecast if abs(label - forecast) < abs(error) else error
-    return error
 
 
 class Lane(NamedTuple):

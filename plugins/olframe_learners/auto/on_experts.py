@@ -4,7 +4,7 @@ from typing import Any
 
 import olframe
 from olframe_learners.auto.migration import migrate_experts
-from olframe_learners.auto.surrogate import DISTANCE, kind_of
+from olframe_learners.auto.surrogate import needs_margin
 from olframe_learners.combinators.autocorrect import Autocorrect
 from olframe_learners.combinators.by_horizon import ByHorizon
 from olframe_learners.combinators.clip import Clip
@@ -36,6 +36,6 @@ def on_experts(loss: olframe.Loss, convex: bool) -> olframe.Learner:
         Autocorrect(Regression(TIGHT_PRIOR)),
         Autocorrect(Regression(LOOSE_PRIOR, DRIFT)),
     ]
-    if kind_of(loss) == DISTANCE:
+    if needs_margin(loss):
         corrected = [Margin(learner) for learner in corrected]
     return OnExperts(Clip(ByHorizon((*steady, corrected[0]), (*recent, *corrected[1:]))))

@@ -6,21 +6,38 @@ from typing import Any, NamedTuple
 import olframe
 from olframe_learners.parts.recent import recent
 
-SQUARE, DISTANCE, LOGIT, OTHER = range(4)
+SQUARE, DISTANCE, LOGIT, OTHER, LOG_RATE = range(5)
+PROBES = 0.3, 2.0, 9.0
+"""The labels at which a loss is examined."""
+NEWTON_STEPS = 30
 STIFFEST = 1e4
 """No row counts for more than this many ordinary ones, or a filter would lose its precision."""
 
 
 def kind_of(loss: olframe.Loss) -> int:
-    """DISTANCE is any loss but the square that is least where the prediction equals the label."""
+    """DISTANCE is any loss but the square that is least where the prediction equals the label.
+
+    LOG_RATE is one that is least where the prediction is the label's logarithm.
+    """
     if loss.quadratic:
         return SQUARE
     if loss.binary:
         return LOGIT if loss.curvature(0.0, 1.0) > 0 and loss.span[1] == math.inf else OTHER
-    least_at_label = (
-        loss.slope(y - 0.1, y) <= 0 <= loss.slope(y + 0.1, y) for y in (0.3, 2.0, 9.0)
-    )
-    return DISTANCE if all(least_at_label) else OTHER
+    if all(_is_least_at(loss, label, label) for label in PROBES):
+        return DISTANCE
+    return LOG_RATE if all(_is_least_at(loss, math.log(y), y) for y in PROBES) else OTHER
+
+
+def _is_least_at(loss: olframe.Loss, prediction: float, label: float) -> bool:
+    return loss.slope(prediction - 0.1, label) <= 0 <= loss.slope(prediction + 0.1, label)
+
+
+def needs_margin(loss: olframe.Loss) -> bool:
+    """Whether the best forecast is in the labels' units, and yet not their mean."""
+    if kind_of(loss) != DISTANCE:
+        return False
+    slopes = (loss.slope(sum(PROBES) / len(PROBES), label) for label in PROBES)
+    return abs(sum(slopes)) > 1e-9 or loss.curvature(PROBES[0], PROBES[-1]) == 0
 
 
 @olframe.compiled
@@ -46,7 +63,7 @@ class Surrogate(NamedTuple):
 
         The kept model is not, so a steady lane must answer for the whole of its error.
         """
-        if steady and self.kind <= DISTANCE:
+        if steady and (self.kind <= DISTANCE or self.kind == LOG_RATE):
             return prediction
         return min(max(prediction, self.low), self.high)
 
@@ -54,6 +71,8 @@ class Surrogate(NamedTuple):
         held, feedback = self.held(prediction, steady), self.feedback
         if self.kind == SQUARE:
             return self.weight * (self.target - held), self.weight
+        if self.kind == LOG_RATE:
+            return self.at_mode(held, variance)
         slope, curvature = feedback.slope_at(held), feedback.curvature_at(held)
         if self.kind != LOGIT:
             curvature = max(curvature, _secant(slope, self.target - held, self.usual_error))
@@ -64,11 +83,29 @@ class Surrogate(NamedTuple):
             if abs(move) > 0.01:
                 stiffness = (feedback.slope_at(held + move) - slope) / (move * self.usual_curvature)
         if self.kind == OTHER:
-            for _ in range(30):
+            for _ in range(NEWTON_STEPS):
                 moved = held + variance * pull / (1 + variance * stiffness)
                 if feedback.loss_at(moved) <= feedback.loss_at(held):
                     break
                 stiffness = 2 * stiffness + 1 / variance
+        excess = max(stiffness / STIFFEST, 1.0)
+        return pull / excess, stiffness / excess
+
+    def at_mode(self, prediction: float, variance: float) -> tuple[float, float]:
+        """The parabola that touches the loss where the step will end, found by Newton's method.
+
+        One that touched an exponential at the prediction would overshoot without limit.
+        """
+        ceiling = min(max(prediction, self.target), self.high + NEWTON_STEPS / 2)
+        point, pull, stiffness = min(prediction, ceiling), 0.0, 0.0
+        for _ in range(NEWTON_STEPS):
+            stiffness = self.feedback.curvature_at(point) / self.usual_curvature
+            pull = -self.feedback.slope_at(point) / self.usual_curvature
+            pull += stiffness * (point - prediction)
+            end = prediction + variance * pull / (1 + variance * stiffness)
+            if abs(end - point) < 0.05:
+                break
+            point = min(end, ceiling)
         excess = max(stiffness / STIFFEST, 1.0)
         return pull / excess, stiffness / excess
 
@@ -109,6 +146,15 @@ class SurrogateScale(NamedTuple):
                 own = max(own, feedback.curvature_at(forecast))
                 usual.curvature = recent(usual.curvature, own, usual.errors)
                 curvature = usual.curvature + 1e-150 if usual.curvature > 0 else math.inf
+        elif self.kind == LOG_RATE:
+            # The usual label is Σy²/Σy, which is one event's size where events are rare.
+            label, target = feedback.label, -math.inf
+            if label > 0:
+                target = math.log(label) - feedback.offset
+                usual.errors += label
+                own = feedback.curvature_at(target) / feedback.weight
+                usual.curvature += (own - usual.curvature) * label / usual.errors
+            curvature = usual.weight * (usual.curvature if usual.curvature > 0 else 1.0)
         weight = feedback.weight / usual.weight
         return Surrogate(feedback, self.kind, target, weight, curvature, usual.error, low, high)
 

@@ -15,7 +15,8 @@ from olframe_learners.parts.forecasts import require_experts, span_of
 class Clip(Wrapper):
     """Forecasts no less than 0 while no expert or label has been; likewise no more than 0 or 1.
 
-    A class's probability also stays at least half as far from 0 and 1 as the boldest expert's.
+    A class's probability also stays at least half as far from 0 and 1 as the boldest expert's, and
+    a count's rate half as far from 0.
     """
 
     own_notes = 1
@@ -26,20 +27,23 @@ class Clip(Wrapper):
 
     def initial_state(self, game: olframe.Game) -> "Clipping":
         seen = olframe.scalars(low=math.inf, high=-math.inf)
-        return Clipping(olframe.make_state(self.learner, game), game.loss.span == (0, 1), seen)
+        least, most = map(float, game.loss.span)
+        return Clipping(olframe.make_state(self.learner, game), least, most, seen)
 
 
 @olframe.compiled
 class Clipping(NamedTuple):
     inner: Any
-    probabilities: bool
+    least: float
+    most: float
+    """The range in which the loss is defined."""
     seen: Any
 
     def predict(self, row: olframe.Row, note: Array) -> float:
         note[0] = self.inner.predict(row, note[1:])
         low, high = span_of(row)
-        if self.probabilities:
-            return min(max(note[0], low / 2), (1 + high) / 2)
+        if self.least > -math.inf:
+            return min(max(note[0], (self.least + low) / 2), (self.most + high) / 2)
         low, high = min(low, self.seen.low), max(high, self.seen.high)
         ceiling = 0.0 if high <= 0 else 1.0 if low >= 0 and high <= 1 else math.inf
         return min(max(note[0], 0.0 if low >= 0 else -math.inf), ceiling)
