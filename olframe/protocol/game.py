@@ -33,6 +33,8 @@ class Game:
     """An opponent sees the play and picks any convex loss. The row is its gradient there."""
     intercept: bool = False
     """Coordinate 0, counted in `dim`, is a constant 1 that the engine adds. It is unconstrained."""
+    classes: int = 0
+    """Under the softmax loss, how many classes there is room for. Each has a θ of its own."""
     budget: int | None = None
     """The learner sees only this many features a round, and chooses which."""
     gradient_bound: float | None = None
@@ -64,6 +66,8 @@ class Game:
                 f"a game that reveals only the {self.reveals} shows no row,"
                 " so it has no sleeping experts, intercept or budget"
             )
+        if self.loss.multinomial != (self.classes > 0):
+            raise InputError("the softmax loss needs a table of features, labelled with classes")
         if self.intercept:
             object.__setattr__(self, "domain", self.domain.with_intercept())
 
@@ -80,6 +84,10 @@ class Game:
         """The same game with a stream of its own, for one of a composite's members."""
         stream = np.random.SeedSequence([self.stream, number]).generate_state(1)[0]
         return attrs.evolve(self, stream=int(stream))
+
+    def for_one_class(self) -> "Game":
+        """The game as a learner is given it: of two labels, where this one has many classes."""
+        return attrs.evolve(self, loss=self.loss.for_one_class(), classes=0)
 
     @property
     def shows_features(self) -> bool:

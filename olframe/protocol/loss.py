@@ -21,12 +21,19 @@ class Loss:
     """Whether numba can compile the three methods. If not, the loop calls back into Python."""
     binary: ClassVar[bool] = False
     """Whether labels are −1 and +1."""
+    multinomial: ClassVar[bool] = False
+    """Whether it is the softmax loss: a prediction holds a score for each class, along its last
+    axis, and a label is a class's number. Learners see only `for_one_class()`."""
     quadratic: ClassVar[bool] = False
     """Whether it is (prediction − label)²."""
     linear: ClassVar[bool] = False
     """Whether it is prediction · label."""
     span: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     """The range in which experts' forecasts must lie."""
+
+    @property
+    def has_classes(self) -> bool:
+        return self.binary or self.multinomial
 
     def value(self, prediction: Any, label: Any) -> Any:
         raise NotImplementedError
@@ -49,6 +56,10 @@ class Loss:
 
     def for_experts(self) -> "Loss":
         """The same loss as a function of `output`, which is what experts forecast."""
+        return self
+
+    def for_one_class(self) -> "Loss":
+        """The loss as a function of one score, where there are several and the rest stand still."""
         return self
 
 
@@ -79,6 +90,10 @@ class LossRoutine(NamedTuple):
         if self.form == LINEAR:
             return prediction * label if request == VALUE else label if request == SLOPE else 0.0
         return self.routine.call(request, prediction, label)
+
+    def of_issued(self, prediction: float, note: Any, label: float) -> float:
+        """The loss of a forecast. One that is a single number needs nothing from its note."""
+        return self.call(VALUE, prediction, label)
 
 
 def loss_routine(loss: Loss) -> LossRoutine:
