@@ -49,6 +49,14 @@ def minimise(
     return _on_working_sets(loss, x, y, domain, weights, point, start is not None, penalty)
 
 
+def kinked_effort(rows: float, numbers: float, used: int) -> float:
+    """About how many operations `minimise` takes under a loss with a kink.
+
+    The rows hold so many numbers, and `used` coordinates of the answer are not 0.
+    """
+    return 1e7 + 100 * numbers + 3 * min(rows * used, numbers) * used + 25.0 * used**3
+
+
 def minimise_linear(gradient: Array, domain: Domain) -> Optimum:
     if not (domain.bounded or domain.is_a(Everywhere)):
         return minimise_quadratic(np.zeros((len(gradient),) * 2), gradient, domain)

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from olframe.comparators.descent import minimise_risk
-from olframe.comparators.empirical import minimise
+from olframe.comparators.empirical import kinked_effort, minimise
 from olframe.comparators.past import filled_forecasts
 from olframe.errors import UnsuitableError
 from olframe.geometry.domains import Box, Everywhere, Simplex
@@ -51,6 +51,15 @@ def oracles(batch: Batch, loss: Loss) -> dict[str, Oracle]:
         name: Oracle(oracle.predictions, oracle.weights[np.argsort(order)])
         for name, oracle in _oracles(ordered, loss).items()
     }
+
+
+def oracles_effort(loss: Loss, tables: int, rows: int, experts: int, sleepers: bool) -> float:
+    """About how many operations `oracles` takes on so many tables, with so many rows in all."""
+    effort = tables * 2e6 + rows * (1000 + 200 * experts)
+    effort += tables * experts**3 + rows * experts**2
+    if loss.kink(1.0) is not None:
+        effort += tables * kinked_effort(rows / tables, rows * experts / tables, experts)
+    return effort + sleepers * (tables * 3e7 + rows * (1e4 + 1000 * experts))
 
 
 def _oracles(batch: Batch, loss: Loss) -> dict[str, Oracle]:

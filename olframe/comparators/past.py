@@ -8,10 +8,10 @@ import numpy as np
 from olframe.comparators.certificate import Optimum
 from olframe.comparators.cutting import minimise_convex
 from olframe.comparators.design import Design
-from olframe.comparators.empirical import minimise, minimise_linear
+from olframe.comparators.empirical import FEW_COLUMNS, kinked_effort, minimise, minimise_linear
 from olframe.comparators.quadratic import minimise_quadratic
 from olframe.errors import UnsuitableError
-from olframe.geometry.domains import Domain
+from olframe.geometry.domains import Domain, L1Ball, Simplex
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch, concatenate
 from olframe.protocol.game import Game
@@ -55,6 +55,18 @@ class Past:
             return CALL_EFFORT * (len(self._kept.draws) + self._length - self._room)
         used = 0 if self._start is None else np.count_nonzero(self._start)
         return 8.0 * self._kept.x.bytes + self._kept.x.rows * used**2
+
+    def kinked_effort(self, domain: Domain) -> float:
+        """About how many operations `best` would take now, if the loss has a kink; otherwise 0."""
+        if not isinstance(self._kept, _Rows) or self.game.loss.kink(1.0) is None:
+            return 0.0
+        kept, waiting = self._kept.x, [x for x, _, _ in self._waiting]
+        rows, numbers = kept.rows + self._length - self._room, kept.bytes / 8
+        used = max([kept.width, *(x.shape[1] for x in waiting)])
+        if domain.is_a(L1Ball, Simplex):  # The solver takes up to twice the last answer's columns.
+            support = 0 if self._start is None else int(np.count_nonzero(self._start))
+            used = min(used, max(2 * support, FEW_COLUMNS))
+        return kinked_effort(rows, numbers + sum(x.size for x in waiting), used)
 
     def add(self, batch: Batch, losses: Array) -> None:
         """Keep the rows that were scored. A sleeper forecasts the mean of those awake."""

@@ -6,6 +6,7 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
+from olframe.comparators.baselines import UNIFORM
 from olframe.comparators.oracles import Oracle, oracles
 from olframe.comparators.scores import ScoreSums
 from olframe.errors import UnsuitableError
@@ -17,7 +18,6 @@ from olframe.protocol.meter import Meter, Standing
 from olframe.protocol.parameters import positive
 
 MOST_FORECASTS, MOST_EXPERTS, MOST_SERIES = 2**21, 2000, 200
-UNIFORM = "uniform mean"
 
 
 @attrs.define(slots=False)

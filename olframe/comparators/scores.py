@@ -1,5 +1,7 @@
 """How good the forecasts were, in the figures that their users quote."""
 
+from collections.abc import Sequence
+
 import attrs
 import numpy as np
 
@@ -12,11 +14,13 @@ from olframe.protocol.meter import Meter, Standing
 
 @attrs.define(slots=False)
 class Scores(Meter):
-    """The mean loss with the RMSE and the MAPE, or with the accuracy for classes.
+    """The mean loss with the RMSE, the MAE and the MAPE, or with the accuracy for classes.
 
     Each is over the rows that have both a label and a forecast, by their sample weights. The MAPE
     is left out if a label is 0.
     """
+
+    takes_many_classes = True
 
     coverage: bool = False
     """Give instead the shares of the labels that are at most, and below, their forecasts."""
@@ -39,7 +43,8 @@ class ScoreSums:
         self._sums: dict[str, float] = {}
 
     def add(self, predictions: Array, labels: Array, weights: Array | None) -> None:
-        if not (scored := ~(np.isnan(labels) | np.isnan(predictions))).all():
+        first = predictions[:, 0] if self.loss.multinomial else predictions
+        if not (scored := ~(np.isnan(labels) | np.isnan(first))).all():
             predictions, labels = predictions[scored], labels[scored]
         weights = None if weights is None else weights[scored]
         with np.errstate(all="ignore"):
@@ -57,19 +62,52 @@ class ScoreSums:
         return {name: mean for name, mean in means.items() if np.isfinite(mean)}
 
     def _terms(self, predictions: Array, labels: Array) -> dict[str, Array]:
-        loss, shown = self.loss, self.loss.output(predictions)
-        terms = {"loss": loss.value(predictions, labels)}
-        if self.coverage:
-            return terms | {"at_most": labels <= shown, "below": labels < shown}
-        if not loss.binary:
-            return terms | {
-                "rmse": (shown - labels) ** 2,
-                "mape": np.abs((shown - labels) / labels),
-            }
-        # A probability parts the classes at one half, and a margin at 0.
-        is_probability = loss.span == (0, 1) or loss.output(0.0) == 0.5
-        terms["accuracy"] = (shown > (0.5 if is_probability else 0.0)) == (labels > 0)
-        return terms | ({"rmse": (shown - (labels > 0)) ** 2} if is_probability else {})
+        if not self.coverage:
+            return point_scores(self.loss, predictions, labels)
+        shown = self.loss.output(predictions)
+        return {
+            "loss": self.loss.value(predictions, labels),
+            "at_most": labels <= shown,
+            "below": labels < shown,
+            "mae": np.abs(shown - labels),
+        }
+
+
+def point_scores(loss: Loss, predictions: Array, labels: Array) -> dict[str, Array]:
+    """What each forecast adds to each score. The RMSE's terms are squares."""
+    shown, terms = loss.output(predictions), {"loss": loss.value(predictions, labels)}
+    if loss.multinomial:
+        return terms | {"accuracy": (predictions.argmax(axis=1) == labels) & ~np.isnan(shown[:, 0])}
+    if not loss.binary:
+        errors = np.abs(shown - labels)
+        return terms | {"rmse": errors**2, "mae": errors, "mape": errors / np.abs(labels)}
+    # A probability parts the classes at one half, and a margin at 0.
+    is_probability = loss.span == (0, 1) or loss.output(0.0) == 0.5
+    terms["accuracy"] = (shown > (0.5 if is_probability else 0.0)) == (labels > 0)
+    return terms | ({"rmse": (shown - (labels > 0)) ** 2} if is_probability else {})
+
+
+def quantile_scores(
+    losses: Sequence[Loss], levels: Sequence[float], predictions: Array, labels: Array
+) -> dict[str, Array]:
+    """The same for predictions by row and level. The loss is the mean over the levels issued."""
+    by_level = [loss.value(predictions[:, at], labels) for at, loss in enumerate(losses)]
+    terms = {"loss": np.nanmean(by_level, axis=0)}
+    if 0.5 in levels:
+        terms["mae"] = np.abs(predictions[:, levels.index(0.5)] - labels)
+    if len(levels) > 1:
+        terms["coverage"] = ~((labels < predictions[:, 0]) | (labels > predictions[:, -1]))
+    return terms
+
+
+def central_bands(levels: Sequence[float]) -> dict[float, tuple[int, int]]:
+    """The places of the levels τ and 1 − τ, by the percentage between them, narrowest first."""
+    places = {round(level, 9): at for at, level in enumerate(levels)}
+    return {
+        round(200 * level - 100, 7): (places[round(1 - level, 9)], at)
+        for level, at in places.items()
+        if level > 0.5 and round(1 - level, 9) in places
+    }
 
 
 def _plus(total: float, terms: Array) -> float:
