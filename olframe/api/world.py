@@ -44,6 +44,8 @@ def file_world(
     rounds, features = sum(map(len, batches)), schema.features
     dim = max(features.width, 1) + game.intercept
     game = attrs.evolve(game, dim=dim, domain=domain or settings.domain, horizon=rounds)
+    if game.classes:
+        game = attrs.evolve(game, classes=max(len(schema.classes.names), 1))
     if not features.listed().all():
         return World(game, batches)
     return World(game, batches, names=tuple(coordinate_names(features, game.intercept, range(dim))))

@@ -114,7 +114,7 @@ class Reader:
         timeline, totals = Timeline(roles.time, roles.by, schema.times), RunningTotals(roles)
         for page, awake in paging:
             x, labels = encode_page(page, roles, schema, self.learning), self._labels(page)
-            if self.loss and roles.target and not (self.loss.binary or roles.time):
+            if self.loss and roles.target and not (self.loss.has_classes or roles.time):
                 totals.check(page, labels)
             batch = Batch(x, labels, encode_weights(page, roles.sample_weight, labels), awake)
             blank = np.isnan(labels) if schema.experts else np.zeros(len(page), bool)

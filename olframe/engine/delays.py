@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from olframe.engine.classwise import fitted
 from olframe.engine.loop import LEARN, PREDICT, SCORE, STEP
 from olframe.engine.player import Pass, Player
 from olframe.errors import InputError
@@ -38,9 +39,9 @@ class DelayedFeedback:
             # A late row is learned at the point that the state then holds, which was never played.
             raise InputError(f"a game that reveals only the {player.game.reveals} takes no delay")
         waiting, notes = len(self), np.zeros((len(self) + len(batch), player.note_size))
-        if self.rows is not None:
+        if self.rows is not None and self.notes is not None:
             batch = concatenate([self.rows, batch])
-            notes[:waiting] = self.notes
+            notes[:waiting] = fitted(self.notes, player.note_size)
         blocks = np.arange(len(batch)) if batch.block is None else batch.block
         learned_before = np.searchsorted(blocks, blocks[waiting:] - self.delay)
         steps = np.arange(len(batch) - waiting) + learned_before

@@ -63,7 +63,7 @@ class Engine:
 
     def run(self, started: events.RunStarted, batches: Iterable[Batch]) -> Result:
         self.start(started)
-        for batch in batches:
+        for batch in pacing.limited(batches, None, self.player.note_size):
             self.feed(batch)
             if self._stop.is_set():
                 break
@@ -105,7 +105,7 @@ class Engine:
             played = events.RoundsPlayed(
                 self.round,
                 batch.rows(start - first, stop - first),
-                current.predictions[start:stop],
+                current.issued(slice(start, stop)),
                 current.losses[start:stop],
                 current.iterates[start % held :][: stop - start] if held else None,
             )
@@ -133,7 +133,8 @@ class Engine:
             with listening(self._announce):
                 current.play(start, stop)
             rows, losses = batch.rows(start, stop), current.losses[start:stop]
-            self._tell(events.RoundsPlayed(self.round, rows, issued[start:stop], losses, iterates))
+            forecasts = current.issued(slice(start, stop))
+            self._tell(events.RoundsPlayed(self.round, rows, forecasts, losses, iterates))
             start = stop
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from olframe.engine.sources import BAD_ROW, FINE, LIMIT, NEW_COLUMN, NOBODY_AWAKE
 from olframe.geometry.vectors import Array
 from olframe.jit import kernel
-from olframe.protocol.loss import VALUE, LossRoutine
+from olframe.protocol.loss import LossRoutine
 from olframe.protocol.rows import Feedback
 
 # A step of a schedule is `row * STEP + actions`.
@@ -15,6 +15,9 @@ PLAY = PREDICT | SCORE | LEARN
 
 # Why the loop may stop early, beside the sources' verdicts.
 REFRESH, BAD_LABEL, DIVERGED = range(BAD_ROW + 1, BAD_ROW + 4)
+
+FADING = 0.999
+"""In the recent loss, each row counts this many times as much as the next."""
 
 
 class Buffers(NamedTuple):
@@ -73,13 +76,15 @@ def play_steps(parts: tuple[Any, Any, LossRoutine, Buffers], start: int, stop: i
             continue
 
         if actions & SCORE:
-            value = weight * loss.call(VALUE, buffers.predictions[t], label)
+            value = weight * loss.of_issued(buffers.predictions[t], issued, label)
             value = buffers.revealed[t] if len(buffers.revealed) else value
             if not (math.isfinite(value) and abs(label) <= LIMIT and 0 <= weight <= LIMIT):
                 return step * STEP + BAD_LABEL
             buffers.losses[t] = value
             buffers.tally.loss += value
             buffers.tally.weight += weight
+            buffers.tally.recent_loss = FADING * buffers.tally.recent_loss + value
+            buffers.tally.recent_weight = FADING * buffers.tally.recent_weight + weight
         if actions & LEARN and weight > 0:
             if verdict != FINE:
                 return step * STEP + NEW_COLUMN

@@ -31,6 +31,10 @@ class MeterSet:
         self.meters = {name: copy.deepcopy(meter) for name, meter in meters.items()}
         self.absent: dict[str, str] = {}
         self._readings: list[tuple[int, dict[str, float]]] = []
+        for name, meter in meters.items():
+            if world.game.classes and not meter.takes_many_classes:
+                self.absent[name] = "it is not defined under the softmax loss"
+                del self.meters[name]
         self._ask("start", world)
 
     def record(self, played: RoundsPlayed) -> None:

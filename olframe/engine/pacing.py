@@ -11,6 +11,8 @@ from olframe.protocol.batch import Batch
 
 BATCH_ROWS = 2**16
 """Batches are cut to this, so that what the engine holds for one stays in the cache."""
+NOTED_NUMBERS = 2**22
+"""Or to fewer rows, if their notes would be more than this."""
 
 
 def checkpoints() -> Iterator[int]:
@@ -25,12 +27,13 @@ def evenly_spaced(count: int, rounds: int) -> Iterator[int]:
     return (-(-k * rounds // count) for k in range(1, count + 1))
 
 
-def limited(batches: Iterable[Batch], rounds: int | None) -> Iterator[Batch]:
+def limited(batches: Iterable[Batch], rounds: int | None, note_size: int = 0) -> Iterator[Batch]:
     """The first `rounds` rows, in batches that are neither empty nor too long."""
     left = float("inf") if rounds is None else rounds
+    most = min(BATCH_ROWS, 1 + NOTED_NUMBERS // max(note_size, 1))
     for batch in batches:
-        for start in range(0, len(batch), BATCH_ROWS):
-            piece = batch.rows(start, start + int(min(BATCH_ROWS, left)))
+        for start in range(0, len(batch), most):
+            piece = batch.rows(start, start + int(min(most, left)))
             yield piece
             left -= len(piece)
             if left == 0:

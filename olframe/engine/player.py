@@ -8,9 +8,9 @@ import numpy as np
 
 from olframe import jit
 from olframe.engine import states
-from olframe.engine.feedback import as_shown
+from olframe.engine.classwise import ClassLoss, fitted, scores_in
 from olframe.engine.loop import LEARN, PLAY, REFRESH, STEP, Buffers, play_steps
-from olframe.engine.pairing import make_state, suitable_learners
+from olframe.engine.pairing import class_states, make_state, note_size, suitable_learners
 from olframe.engine.plain import PlainState
 from olframe.engine.refusals import refusal
 from olframe.engine.sources import NEW_COLUMN, source_for
@@ -34,23 +34,21 @@ class Player:
     def __init__(self, learner: Learner, game: Game) -> None:
         self.learner, self.game = learner, game
         self.state = make_state(learner, game)
-        self.note_size = learner.note_size(as_shown(game))
-        self.loss = loss_routine(game.loss)
-        self.tally = jit.scalars(loss=0.0, weight=0.0, learned=0, blanks=0)
+        self.note_size = note_size(learner, game)
+        self.loss = loss_routine(game.loss.for_one_class())
+        self.tally = jit.scalars(
+            loss=0.0, weight=0.0, learned=0, blanks=0, recent_loss=0.0, recent_weight=0.0
+        )
 
     def iterate(self) -> Array:
         """The point that the learner now plays."""
-        out = np.zeros(self.game.dim)
-        jit.bind(_write_iterate, (self.state, out))(0, 0)
-        jit.raise_failure()
-        return out
+        return _iterate(self.state, self.game.dim)
 
     def kept(self) -> Array:
-        """The model to keep for rows far ahead. For most learners it is the point now played."""
-        if not hasattr(self.state, "keep"):
-            return self.iterate()
-        self.state.keep(out := np.zeros(self.game.dim))
-        return out
+        """The model to keep for rows far ahead, with a row for each class if there are many."""
+        if self.game.classes:
+            return np.array([_kept(member, self.game.dim) for member in self.state.members])
+        return _kept(self.state, self.game.dim)
 
     def bias(self) -> float:
         """What the kept model adds to the weighted sum of the experts' forecasts."""
@@ -69,6 +67,15 @@ class Player:
         if (needed := width + self.game.intercept) > self.game.dim:
             self.grow(max(needed, min(math.ceil(GROWTH * self.game.dim), MAX_DIM)))
 
+    def make_class_room(self, classes: int, declared: int = 0) -> None:
+        """Grow, for labels below this number. The first `declared` take part before they come."""
+        if 0 < (known := self.game.classes) < classes:
+            game = attrs.evolve(self.game, classes=classes)
+            self.state = self.state.with_more(class_states(self.learner, game, known))
+            self.game, self.note_size = game, note_size(self.learner, game)
+        if declared:
+            self.state.met[:declared] = True
+
 
 def new_player(learner: Learner, game: Game) -> Player:
     """A player for this game; or a refusal that gives the reason and the learners that would do."""
@@ -79,6 +86,20 @@ def new_player(learner: Learner, game: Game) -> Player:
         raise UnsuitableError(
             f"{describe(learner)} cannot play this game: {reason}. These can: {others}"
         ) from None
+
+
+def _kept(state: Any, dim: int) -> Array:
+    """For most learners it is the point now played."""
+    if not hasattr(state, "keep"):
+        return _iterate(state, dim)
+    state.keep(out := np.zeros(dim))
+    return out
+
+
+def _iterate(state: Any, dim: int) -> Array:
+    jit.bind(_write_iterate, (state, out := np.zeros(dim)))(0, 0)
+    jit.raise_failure()
+    return out
 
 
 @jit.kernel
@@ -108,7 +129,8 @@ class Pass:
         if width > player.game.dim and not (batch.sparse or player.game.reacting):
             player.grow(width)
         self.schedule = np.arange(PLAY, len(batch) * STEP, STEP) if schedule is None else schedule
-        self.notes = np.zeros((1, player.note_size)) if notes is None else notes
+        noted = len(batch) if player.game.classes else 1
+        self.notes = np.zeros((noted, player.note_size)) if notes is None else notes
         self.predictions, self.losses = np.empty((2, len(batch)))
         self.iterates = np.empty((iterates, 0))
         self._pending = jit.scalars(rows=0.0)
@@ -122,6 +144,11 @@ class Pass:
         With infinitely many, the forecasts are the kept model's.
         """
         self._pending.rows = waiting
+
+    def issued(self, rows: slice) -> Array:
+        """Some rows' predictions. Under the softmax loss each is a score for every class."""
+        classes = self.player.game.classes
+        return scores_in(self.notes[rows], classes) if classes else self.predictions[rows]
 
     def play(self, start: int, stop: int) -> None:
         """Take the schedule's steps from `start` up to `stop`."""
@@ -173,6 +200,10 @@ class Pass:
             self.source, self._hints = source_for(game, batch, opponent), checked_hints(game, batch)
             kept, self.iterates = self.iterates, np.zeros((len(self.iterates), game.dim))
             self.iterates[:, : kept.shape[1]] = kept
+        loss: Any = player.loss
+        if classes := player.game.classes:
+            loss = ClassLoss(loss, np.zeros(classes))
+            self.notes = fitted(self.notes, player.note_size)
         buffers = Buffers(
             self.schedule,
             batch.y,
@@ -189,4 +220,4 @@ class Pass:
         self._state = player.state
         source = telling(self.source, player.state, player.game, self._hints)
         with jit.interpreted(self._interpreted):
-            self._steps = jit.bind(play_steps, (player.state, source, player.loss, buffers))
+            self._steps = jit.bind(play_steps, (player.state, source, loss, buffers))

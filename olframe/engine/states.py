@@ -56,6 +56,11 @@ def overlay(fresh: Any, old: Any) -> Any:
     return fresh
 
 
+def size(state: Any) -> float:
+    """How many floats would fill its arrays."""
+    return sum(map(size, state)) if isinstance(state, tuple) else getattr(state, "nbytes", 0) / 8
+
+
 def field_names(state: tuple) -> Iterable[str]:
     return getattr(state, "_fields", None) or map(str, range(len(state)))
 

@@ -28,7 +28,7 @@ class RoundsPlayed:
     """How many rounds came before these."""
     batch: Batch
     predictions: Array
-    """Before `Loss.output`; NaN where no expert was awake."""
+    """Before `Loss.output`; NaN where no expert was awake. Under softmax, by row and class."""
     losses: Array
     """Times the sample weight; NaN where there was no label or no prediction."""
     iterates: Array | None

@@ -38,6 +38,8 @@ class Meter:
     """Whether `play` uses it when the user names no meter."""
     needs_iterates: ClassVar[bool] = False
     """Whether `record` reads every point played. It costs O(d) a round."""
+    takes_many_classes: ClassVar[bool] = False
+    """Whether it applies under the softmax loss, where a prediction is a score for each class."""
 
     def start(self, world: World) -> None:
         """Set up what the meter keeps, as attributes."""

@@ -20,15 +20,17 @@ REVISION = "_revision"
 def export_player(player: Player) -> dict[str, Any]:
     """The state and the tally. The arrays are not copies."""
     game, tally, state = player.game, _export(player.tally), _export(player.state)
-    return {"dim": game.dim, "seed": game.seed, "tally": tally, "state": state}
+    sizes = {"dim": game.dim, "classes": game.classes}
+    return sizes | {"seed": game.seed, "tally": tally, "state": state}
 
 
 def import_player(learner: Learner, game: Game, saved: dict[str, Any]) -> Player:
     """The inverse of `export_player`, in a game of any dimension."""
-    seed = saved.get("seed", game.seed)
-    player = Player(learner, attrs.evolve(game, dim=saved["dim"], seed=seed))
+    seed, classes = saved.get("seed", game.seed), saved.get("classes", 0)
+    player = Player(learner, attrs.evolve(game, dim=saved["dim"], classes=classes, seed=seed))
     player.state = _restore(player.state, saved["state"], "the state")
-    _restore(player.tally, {"blanks": 0} | saved["tally"], "the tally")
+    later = dict.fromkeys(("blanks", "recent_loss", "recent_weight"), 0)
+    _restore(player.tally, later | saved["tally"], "the tally")
     require(player.tally.blanks >= 0, "the tally is below 0")
     return player
 

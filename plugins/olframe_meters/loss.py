@@ -9,7 +9,7 @@ import olframe
 class MeanLoss(olframe.Meter):
     """The mean loss so far, each round counted by its sample weight."""
 
-    default = True
+    default = takes_many_classes = True
 
     def read(self, standing: olframe.Standing) -> dict[str, float]:
         if standing.total_weight == 0:
