@@ -104,3 +104,24 @@ def stream(seed):
     else:
         y, loss = truth + rng.choice([0.15, 0.7]) * rng.normal(size=rounds), "square"
     return x * 10.0 ** rng.integers(-2, 3, dim), y, loss
+
+
+def still(seed):
+    """A truth that stands still, on features that are hard for one pass. Hold out 3,000 rows."""
+    rng = np.random.default_rng(seed)
+    rounds, dim = 3000 + rng.choice([150, 400, 1500, 4000]), rng.choice([4, 12, 30, 60, 150])
+    x = rng.normal(size=(rounds, dim))
+    if seed % 3 == 0:
+        x = rng.choice([0.05, 0.5]) * x + x[:, :4] @ rng.normal(size=(4, dim))
+    elif seed % 3 == 1:
+        x = signal.lfilter([1], [1, -rng.choice([0.7, 0.99])], x, axis=1)
+    x /= x.std(axis=0)
+    skewed, flags = rng.random((2, dim)) < rng.choice([0, 0.5], (2, 1))
+    x = np.where(flags, x > rng.uniform(0, 2.3, dim), np.where(skewed, np.exp(0.7 * x), x))
+    theta = rng.normal(size=dim) * rng.permutation(np.arange(1.0, dim + 1)) ** -rng.choice([0, 1])
+    truth = (x - x.mean(axis=0)) @ theta
+    truth /= truth.std()
+    if seed // 3 % 3:
+        logits = rng.choice([1.5, 4, 12]) * (truth - rng.choice([0, 1]))
+        return x, np.sign(logits + rng.logistic(size=rounds)), "logistic"
+    return x, truth + rng.choice([0.05, 0.3, 1]) * rng.normal(size=rounds), "square"
