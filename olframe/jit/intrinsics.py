@@ -8,8 +8,9 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from olframe.jit.alike import member
 from olframe.jit.layout import Kind
 
 WORD, DOUBLE = ir.IntType(64), ir.DoubleType()
@@ -44,14 +45,31 @@ def unpacker(kind: Kind) -> Any:
     whole = _numba_type(kind)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        base = builder.inttoptr(arguments[0], WORD.as_pointer())
-        words = (builder.load(builder.gep(base, [WORD(index)])) for index in range(sys.maxsize))
-        return _read(context, builder, whole, words)
+        return _read(context, builder, whole, _words(builder, arguments[0]))
 
     def unpack(typing: Any, address: Any) -> Any:
         return whole(address), generate
 
     return intrinsic(unpack)
+
+
+# No overload will do here: numba cannot return a record from a function, save as a copy.
+@type_callable(member)
+def _type_of_member(typing: Any) -> Any:
+    return lambda states, k: states[0]
+
+
+@lower_builtin(member, types.BaseTuple, types.Integer)
+def _read_member(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address, stride = (builder.extract_value(arguments[0], field) for field in (1, 2))
+    k = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    words = _words(builder, builder.add(address, builder.mul(k, stride)))
+    return _read(context, builder, signature.return_type, words)
+
+
+def _words(builder: Any, address: Any) -> Iterator[Any]:
+    base = builder.inttoptr(address, WORD.as_pointer())
+    return (builder.load(builder.gep(base, [WORD(index)])) for index in range(sys.maxsize))
 
 
 def _read(context: Any, builder: Any, type_: Any, words: Iterator[Any]) -> Any:

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from olframe.jit.alike import Alike, PackedAlike
+from olframe.jit.routine import Attached
+
 
 class Kind(NamedTuple):
     """The type of a value: `form` is a tuple class, `np.ndarray`, `np.record` or a number type."""
@@ -26,8 +29,9 @@ class Packed:
     def __init__(self, value: Any) -> None:
         words: list[int] = []
         self.kind = _pack(value, words)
-        self._held = value, np.array(words, np.int64)
-        self.address: int = self._held[1].ctypes.data
+        self.words = np.array(words, np.int64)
+        self._held = value, [word for word in words if type(word) is Attached]
+        self.address: int = self.words.ctypes.data
 
 
 def _pack(value: Any, words: list[int]) -> Kind:
@@ -35,6 +39,13 @@ def _pack(value: Any, words: list[int]) -> Kind:
         case np.ndarray() if value.flags.c_contiguous:
             words += (value.ctypes.data, *value.shape)
             return Kind(np.ndarray, (value.dtype, value.ndim))
+        case Alike():
+            members = Packed(tuple(value))
+            if len(set(members.kind.parts)) != 1:
+                raise TypeError("the members of an Alike must be of one type, and at least one")
+            first = _pack(value[0], words)
+            words += (Attached(members, members.address), members.words.nbytes // len(value))
+            return Kind(PackedAlike, (first, Kind(int), Kind(int)))
         case tuple():
             return Kind(type(value), tuple([_pack(part, words) for part in value]))
         case float():

@@ -14,7 +14,7 @@ RNG = np.random.default_rng(0)
     "spec", [*installed().classes["losses"], "pinball:tau=0.9", "huber:delta=0.2"]
 )
 def test_derivatives_match_finite_differences_and_compiled_code(spec):
-    loss, step = olframe.resolve("losses", spec), 1e-6
+    loss, step = olframe.resolve("losses", spec).for_one_class(), 1e-6
     p = RNG.uniform(max(loss.span[0], -3), min(loss.span[1], 3), 50)
     y = RNG.choice([-1.0, 1.0], 50) if loss.binary else RNG.normal(size=50)
     y = np.abs(y) if spec.startswith("poisson") else y
