@@ -29,6 +29,8 @@ class Game:
     loss: Loss = attrs.field(factory=Linear)
     experts: bool = False
     """Rows are experts' forecasts, and an expert may sleep."""
+    quantile_experts: bool = False
+    """The experts forecast the very quantile that the loss asks for, and not the labels' centre."""
     reacting: bool = False
     """An opponent sees the play and picks any convex loss. The row is its gradient there."""
     intercept: bool = False
