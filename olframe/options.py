@@ -4,13 +4,16 @@ An option's keyword is its name here, and its flag is the same with dashes.
 """
 
 import difflib
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
+from olframe.durations import duration
 from olframe.errors import InputError
 
 AGGREGATE, LEARN, PREDICT = "aggregate", "learn", "predict"
@@ -49,10 +52,7 @@ def flag(name: str) -> str:
 
 def _count(name: str, least: int, most: float = float("inf")) -> Any:
     def convert(value: Any) -> int:
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            number = least - 1
+        number = _number(value)
         if not (least <= number <= most and number % 1 == 0):
             span = f"from {least} up" if most == float("inf") else f"from {least} to {most}"
             raise InputError(f"{flag(name)} must be a whole number {span}, not {value}")
@@ -71,8 +71,38 @@ def _choice(name: str, *choices: str) -> Any:
 
 
 def _block(value: Any) -> int | str:
+    if length := duration(value):
+        if not any(length):
+            raise InputError(f"--block must be longer than {value}")
+        return str(length)
     is_column = isinstance(value, str) and not value.lstrip("+-").replace(".", "", 1).isdecimal()
     return value if is_column else _count("block", 1)(value)
+
+
+def _lag(value: Any) -> str | None:
+    """A duration or, for times that are plain numbers, a number. None if it is 0."""
+    if length := duration(value):
+        return str(length) if any(length) else None
+    if not 0 <= (number := _number(value)) < math.inf:
+        raise InputError(f"--lag takes a length of time, such as 36h, 2d, 1w or 1mo, not {value}")
+    return f"{number:.15g}" if number else None
+
+
+def _bounds(given: Any) -> tuple[float, ...]:
+    """An end that is left out is open."""
+    ends = given.split(",") if isinstance(given, str) else list(np.ravel(np.array(given, object)))
+    open_ends = -math.inf, math.inf
+    bounds = [a if b in (None, "") else _number(b) for a, b in zip(open_ends, ends, strict=False)]
+    if len(ends) != 2 or not bounds[0] < bounds[1]:
+        raise InputError(f"--bounds takes LOW,HIGH, such as 0,100 or 0,inf, not {given!r}")
+    return tuple(bounds)
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
 
 
 def _levels(given: Any) -> tuple[float, ...]:
@@ -107,9 +137,26 @@ class TableOptions:
         "The column of times; repeat it for a date and an hour. Rows are learned in time order, "
         "and with --state a row is known by its time."
     )
+    origin: str | None = option(
+        str,
+        "The column that says when each forecast was made. It learns only the actuals known then.",
+        converter=str,
+    )
     by: tuple[str, ...] = repeated(
         "The column that names each row's series; repeat it for several. Each series has its own "
         "model."
+    )
+    expert: str | None = option(
+        str, "In a long table, the column that names each row's expert.", [AGGREGATE], converter=str
+    )
+    value: str | None = option(
+        str, "In a long table, the column that holds the forecast.", [AGGREGATE], converter=str
+    )
+    level: str | None = option(
+        str,
+        "The column that says which quantile a row's forecasts are, such as 0.05.",
+        [AGGREGATE],
+        converter=str,
     )
     only: tuple[str, ...] = repeated(
         "An expert or a feature to keep, leaving out the rest; repeat it for several.",
@@ -141,7 +188,8 @@ class TableOptions:
     )
     block: int | str | None = option(
         str,
-        "Forecast this many rows, or each run of one value in this column, before learning them.",
+        "Forecast this many rows, this long a period (such as 1d), or each run of one value in "
+        "this column, before learning them.",
         converter=_block,
     )
     positive: str | None = option(str, "The label of the positive class.", converter=str)
@@ -183,7 +231,7 @@ class TableOptions:
 
     @property
     def block_column(self) -> str | None:
-        return self.block if isinstance(self.block, str) else None
+        return self.block if isinstance(self.block, str) and not duration(self.block) else None
 
     @property
     def block_rows(self) -> int:
@@ -195,6 +243,7 @@ class TableOptions:
         named = {
             "target": self.target,
             "time": self.time,
+            "origin": self.origin,
             "by": self.by,
             "sample_weight": self.sample_weight,
             "block": self.block_column,
@@ -213,17 +262,31 @@ class ModelOptions:
     quantiles: tuple[float, ...] = option(
         str,
         "Forecast these levels instead, such as 0.05,0.5,0.95.",
-        [AGGREGATE],
         default=(),
         converter=_levels,
+    )
+    bounds: tuple[float, ...] | None = option(
+        str, "LOW,HIGH: hold every forecast between these, such as 0,inf.", converter=_bounds
+    )
+    pool: bool = option(
+        bool,
+        "Let the series share what they learn, each on its own scale.",
+        [AGGREGATE],
+        default=False,
     )
     domain: Any = option(str, "A spec of the set to stay in, such as l1-ball:radius=2.")
     no_intercept: bool = option(bool, "Fit no constant term.", [LEARN], default=False)
     delay: int = option(
         str,
-        "How many more blocks go by before a block is learned. By default 0.",
+        "How many more blocks go by before a block is learned, or how long, such as 36h.",
         default=0,
         converter=_count("delay", 0),
+    )
+    lag: str | None = option(
+        str, "How long after its time an actual is published, such as 2d.", converter=_lag
+    )
+    given_quantiles: bool = option(
+        bool, "Whether the experts forecast the quantiles themselves.", [], default=False
     )
 
 
@@ -268,6 +331,12 @@ class RunOptions:
     score_from: Any = option(
         str, "Leave the rows before this time out of the scores, as a warm-up.", [AGGREGATE]
     )
+    oracles: bool = option(
+        bool,
+        "Find the best mixes in hindsight, however long that takes.",
+        [AGGREGATE],
+        default=False,
+    )
     all_new: bool = option(
         bool, "Take every row as new, even if the state has seen its like.", default=False
     )
@@ -304,7 +373,39 @@ def given_options(command: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
             close = difflib.get_close_matches(name, names, 1)
             hint = f"Did you mean {close[0]}?" if close else f"It takes {', '.join(names)}"
             raise InputError(f"{command} has no option {name!r}. {hint}")
-    return {name: it for name, it in keywords.items() if it is not None and it is not False}
+    given = {name: it for name, it in keywords.items() if it is not None and it is not False}
+    if duration(given.get("delay")):
+        if "lag" in given:
+            raise InputError("a --delay that is a length of time is the --lag: give only one")
+        given["lag"] = given.pop("delay")
+    return given
+
+
+def is_timed(options: TableOptions, settings: ModelOptions) -> bool:
+    """Whether times say when a label is known. If not, rows and blocks are counted."""
+    return bool(options.origin or settings.lag or settings.pool or duration(options.block))
+
+
+def check_together(options: TableOptions, settings: ModelOptions) -> None:
+    """Refuse options that contradict each other, or that lack another."""
+    timed, period = is_timed(options, settings), duration(options.block)
+    problems = {
+        "--expert and --value go together": bool(options.expert) != bool(options.value),
+        "--pool shares what is learned among series: name them with --by": (
+            settings.pool and not options.by
+        ),
+        "--origin, --lag, --pool and lengths of time need the column of times: give --time": (
+            timed and not options.time
+        ),
+        "--origin says which rows are forecast together: leave out --block. For actuals that "
+        "come late, give --lag": options.origin and (options.block or settings.delay),
+        "beside --pool or a length of time, give --block and --delay as lengths of time too, "
+        "such as 7d; or name the column that says when forecasts were made with --origin": (
+            timed and not period and (options.block or settings.delay)
+        ),
+    }
+    for problem in (text for text, holds in problems.items() if holds):
+        raise InputError(problem)
 
 
 def among(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:

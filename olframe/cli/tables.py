@@ -24,7 +24,7 @@ def _flags(command: str) -> Any:
     for group, field in options_of(command):
         typed, meaning = field.metadata["typed"], field.metadata["meaning"]
         # `--predictions -` and `--missing -` must be taken for values.
-        hyphen = field.name in ("predictions", "weights", "coefficients", "missing")
+        hyphen = field.name in ("predictions", "weights", "coefficients", "missing", "bounds")
         about = Parameter(help=meaning, group=_GROUPS[group], allow_leading_hyphen=hyphen)
         kind, default = (bool, False) if typed is bool else (typed | None, None)
         fields.append((field.name, Annotated[kind, about], default))

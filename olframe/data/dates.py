@@ -10,8 +10,8 @@ from typing import NamedTuple
 import attrs
 
 from olframe.data.cells import quoted
+from olframe.durations import DAY
 
-DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from olframe.data.awake import AwakeLevels
 from olframe.data.cells import folded, quoted
 from olframe.data.dates import TimeFormat
 from olframe.data.inputs import Input
+from olframe.data.misreadings import columns_to_watch
 from olframe.data.order import Direction, Timeline, backward_column, joined, time_order
 from olframe.data.page import Page
 from olframe.data.roles import DATES, Roles
@@ -38,7 +38,9 @@ class Paging:
         schema: Schema,
         awake: Input | None,
         learning: bool,
+        whole: bool = False,
     ) -> None:
+        """A table is taken `whole`, in order or not, if one row's label may teach any other row."""
         self.roles, self.schema, self.awake = roles, schema, awake
         self.notes: dict[str, None] = {}
         self._unread, self._reopen, self._columns = [table], reopen, table.columns
@@ -47,15 +49,17 @@ class Paging:
             self._dates = [name for name, kind in roles.left_out.items() if kind == DATES]
             self._hours = [name for name in table.columns if folded(name) == "hour"]
         texts = [*roles.categories, *roles.carried, roles.block, *self._dates]
+        texts += columns_to_watch(roles) if schema.experts and learning else []
+        texts = [name for name in texts if name not in roles.numbers]
         if roles.target and table.kind(roles.target) != "numbers":
             texts.append(roles.target)  # Words are classes, and `None` may be one.
         self._texts = list(dict.fromkeys(filter(None, texts)))
         numbers = [*roles.numbers, roles.sample_weight, roles.target]
         numbers += self._hours if self._dates else []
         self._numbers = [name for name in dict.fromkeys(numbers) if name and name not in texts]
-        self._in_order = True
-        if learning and roles.time:
-            timeline = Timeline(roles.time, roles.by, schema.times)
+        self._in_order = not whole
+        if learning and roles.time and not whole:
+            timeline = Timeline(roles.time, roles.by, schema.times, None)
             self._in_order = timeline.is_in_order(self._read([], roles.carried))
 
     def __iter__(self) -> Pages:
@@ -100,11 +104,13 @@ class Paging:
             yield from self._sorted(rest, times, TimeFormat(self.schema.options.date_order))
 
     def _sorted(self, pages: Pages, times: Sequence[str], settled: TimeFormat) -> Pages:
-        typed, levels = [], []
-        for page, awake in pages:
-            columns = [*map(pa.array, page.numbers(self._numbers).T), *map(page.text, self._texts)]
-            cells = pa.record_batch(columns, self._numbers + self._texts)
-            typed.append(Page(page.file, page.rows, cells, page.notation))
-            levels += [] if awake is None else [awake]
-        order = time_order(whole := joined(typed), times, self.roles.by, settled)
-        yield whole.take(order), np.concatenate(levels)[order] if levels else None
+        levels: list[Array] = []
+
+        def alone() -> Iterator[Page]:
+            for page, awake in pages:
+                levels.extend([] if awake is None else [awake])
+                yield page
+
+        if whole := joined(alone(), self._numbers, self._texts):
+            order = time_order(whole, times, self.roles.by, settled, self.roles.origin)
+            yield whole.take(order), np.concatenate(levels)[order] if levels else None

@@ -1,5 +1,6 @@
 """From an input, through the schema, to the engine's batches."""
 
+import copy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,25 +9,28 @@ import attrs
 import numpy as np
 import pyarrow as pa
 
+from olframe.data.calendar import Calendar, Timing
 from olframe.data.cells import folded, quoted
 from olframe.data.encoding import encode_indices, encode_labels, encode_page, encode_weights
 from olframe.data.inputs import Input
 from olframe.data.libsvm import LABEL, LibsvmFile
-from olframe.data.order import (
-    Series,
-    Timeline,
-    series_of,
-)
+from olframe.data.misreadings import holds_levels, refuse_misread_layout, refuse_overlap
+from olframe.data.order import Timeline, row_keys, series_of
 from olframe.data.page import Page
 from olframe.data.paging import Paging
+from olframe.data.pivot import Pivoted, pivoted
 from olframe.data.roles import Roles, assign_roles
 from olframe.data.schema import Schema
+from olframe.data.series import Key, Series, series_name
+from olframe.data.table import Tabular
+from olframe.data.times import TimeReader
 from olframe.data.totals import RunningTotals
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
-from olframe.options import flag
+from olframe.options import ModelOptions, flag
 from olframe.protocol.batch import Batch
 from olframe.protocol.loss import Loss
+from olframe.registry.specs import describe
 
 
 @attrs.frozen(eq=False)
@@ -41,6 +45,19 @@ class Rows:
     """The `--block` column."""
     blank: Array
     """Where a row has neither a label nor any forecast: a date that is yet to be filled in."""
+    timing: Timing
+    keys: Array | None = None
+    """What each row is known by in its series: its time, and its origin if it has one."""
+    by_level: Array | None = None
+    """If the experts give quantiles: by row, level and expert. `batch` has the middle level."""
+
+    @property
+    def origins(self) -> Array:
+        return self.timing.origins
+
+    @property
+    def horizons(self) -> Array:
+        return self.timing.horizons
 
 
 class Reader:
@@ -57,14 +74,19 @@ class Reader:
         loss: Loss | None,
         awake: Input | None = None,
         label: float | None = None,
+        settings: ModelOptions | None = None,
     ) -> None:
         self.data, self.schema, self.loss = data, schema, loss
+        self.settings = settings = settings or ModelOptions()
+        self.pivoted: Pivoted | None = None
         self.learning, self._label = loss is not None, np.nan if label is None else label
         self._notation = schema.notation(self.learning)
         if self.learning and schema.options.time:
             data.make_rereadable()
-        self._series: dict[tuple[str, ...], None] = {}
+        self._series: dict[Key, int] = {}
         table = self._open()
+        if isinstance(table, Tabular):
+            table = self._laid_out(table, awake is not None)
         self.name, self._unread, self._paging = table.name, [table], None
         if isinstance(table, LibsvmFile):
             _refuse_table_options(table.name, schema)
@@ -73,8 +95,13 @@ class Reader:
             required = [*schema.options.roles] if self.learning else ["by"]
             required += ["target"] if self.learning and label is None else []
             self.roles = assign_roles(table, schema, self.learning, required)
+            if (origin := schema.options.origin) and folded(origin) in map(folded, table.columns):
+                self.roles.origin = table.find(origin, "--origin")
             self._refuse_unusable()
-            self._paging = Paging(table, self._open, self.roles, schema, awake, self.learning)
+            whole = self.learning and bool(origin or settings.pool)
+            self._paging = Paging(
+                table, self._open, self.roles, schema, awake, self.learning, whole
+            )
 
     def __iter__(self) -> Iterator[Rows]:
         rows = None
@@ -86,7 +113,7 @@ class Reader:
     def notes(self) -> list[str]:
         """What was skipped, left out, turned round or kept apart."""
         notes, first = list(self._paging.notes if self._paging else ()), dict[str, str]()
-        for name in map(" / ".join, self._series):
+        for name in map(series_name, self._series):
             if (other := first.setdefault(folded(name), name)) != name:
                 notes.append(
                     f"{quoted(other)} and {quoted(name)} are two series, as they are spelt"
@@ -94,24 +121,70 @@ class Reader:
                 break
         return notes + self.roles.notes()
 
+    def assumption(self) -> str:
+        """What each forecast is taken to have known."""
+        return self._calendar().assumption()
+
+    def moment(self, typed: Any) -> float:
+        """A time that was given as an option, in the units of the table's times."""
+        if not self.roles.time:
+            raise InputError("--score-from needs the column of times: give --time")
+        cells = pa.record_batch([pa.array([str(typed)])], ["--score-from"])
+        page = Page("the options", np.ones(1, int), cells, self._notation)
+        try:
+            return float(
+                TimeReader(["--score-from"], copy.copy(self.schema.times)).read(page, {})[0]
+            )
+        except InputError as error:
+            raise InputError(f"--score-from: {str(error).split(': ', 1)[1]}") from None
+
+    def _calendar(self) -> Calendar:
+        return Calendar(self.schema.options, self.settings, self.roles, self.schema.times)
+
+    def _laid_out(self, table: Tabular, has_awake: bool) -> Tabular:
+        """With a row for each forecast and a column for each expert."""
+        schema, options = self.schema, self.schema.options
+        if schema.experts and not schema.columns and self.loss and describe(self.loss) == "pinball":
+            # A series for each level, all under one pinball loss, can only mean the levels.
+            for name in options.by if not (options.level or self.settings.quantiles) else ():
+                if holds_levels(table.sample, table.find(name, "--by")):
+                    by = tuple(it for it in options.by if it != name)
+                    options = schema.options = attrs.evolve(options, by=by, level=name)
+                    break
+        self.pivoted = pivoted(table, schema, self.settings.quantiles)
+        if not self.pivoted:
+            return table
+        if has_awake and (options.level or options.expert):
+            raise InputError("--awake needs a row for each forecast: leave a sleeper's cell empty")
+        if self.learning:
+            schema.declare(table.columns)
+        return self.pivoted.table
+
     def _open(self) -> Any:
+        if self.pivoted:
+            return self.pivoted.table
         options, features = self.schema.options, self.schema.features
         expected = [options.target] if options.target else []
         if not self.learning:
-            expected += [*features.numbers, *features.categories]
+            expected += [*features.numbers, *features.categories, *filter(None, [options.value])]
         if not isinstance(self.data.data, Path):  # A frame's index may hold these.
             expected += [*options.time, *options.by, *options.only, *features.numbers]
+            expected += filter(None, [options.origin, options.level, options.expert])
         return self.data.open(expected, self._notation)
 
     def _from_libsvm(self) -> Iterator[Rows]:
+        calendar = self._calendar()
         for lines in (self._unread.pop() if self._unread else self._open()).pages():
             page = lines.labels
             batch = Batch(encode_indices(lines, self.schema, self.learning), self._labels(page))
-            yield Rows(page, batch, None, series_of(page, ()), None, np.zeros(len(page), bool))
+            series = Series.one(len(page))
+            timing = calendar.read(page, series.codes, None, None)
+            yield Rows(page, batch, None, series, None, np.zeros(len(page), bool), timing)
 
     def _from_table(self, paging: Paging) -> Iterator[Rows]:
         roles, schema = self.roles, self.schema
-        timeline, totals = Timeline(roles.time, roles.by, schema.times), RunningTotals(roles)
+        timeline = Timeline(roles.time, roles.by, schema.times, roles.origin)
+        calendar, totals = self._calendar(), RunningTotals(roles)
         for page, awake in paging:
             x, labels = encode_page(page, roles, schema, self.learning), self._labels(page)
             if self.loss and roles.target and not (self.loss.has_classes or roles.time):
@@ -121,12 +194,35 @@ class Reader:
             if blank.any():
                 blank[blank] = np.isnan(batch.x[blank]).all(axis=1)
             series = series_of(page, roles.by)
-            self._series |= dict.fromkeys(series)
             if schema.experts:
                 self._refuse_mixed_units(page)
-            times = timeline.read(page, series) if roles.time and self.learning else None
+            if schema.experts and self.learning and not self.settings.given_quantiles:
+                refuse_misread_layout(page, roles)
+            times = origins = keys = None
+            if roles.time and self.learning:
+                times, origins = timeline.moments(page, series)
+                timeline.check(page, series, keys := row_keys(times, origins))
+            timing = calendar.read(page, series.numbered(self._series), times, origins)
+            if schema.experts and self.learning and self._takes_labels_as_prompt():
+                refuse_overlap(
+                    page, roles, series, timing.origins if schema.options.block else None
+                )
             blocks = page.text(roles.block) if roles.block else None
-            yield Rows(page, batch, times, series, blocks, blank)
+            yield Rows(page, batch, times, series, blocks, blank, timing, keys, self._levels(page))
+
+    def _takes_labels_as_prompt(self) -> bool:
+        return not (self.roles.origin or self.settings.delay or self.settings.lag)
+
+    def _levels(self, page: Page) -> Array | None:
+        if not (self.pivoted and self.pivoted.levels):
+            return None
+        values, experts = self.pivoted.values[self.pivoted.places_of(page)], self.pivoted.experts
+        features, columns = self.schema.features, self.pivoted.table.columns[-len(experts) :]
+        by_level = np.full((*values.shape[:2], features.width), np.nan)
+        for at, name in enumerate(columns):
+            if name in self.roles.numbers:
+                by_level[:, :, features.numbers[name]] = values[:, :, at]
+        return by_level
 
     def _labels(self, page: Page) -> Array:
         if self.roles.target is None or self.loss is None:

@@ -1,6 +1,7 @@
 """A table's time columns, as numbers that sort."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -8,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from olframe.data.cells import quoted
-from olframe.data.dates import DAY, AmbiguousDateError, DateError, TimeFormat, moment
+from olframe.data.dates import AmbiguousDateError, DateError, Moment, TimeFormat, moment
 from olframe.data.numbers import spelling
 from olframe.data.page import Page
+from olframe.durations import DAY
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 
@@ -19,6 +21,7 @@ MOST_PERIODS = 100
 """A day has no more quarter-hours, even when the clocks go back."""
 PART = 1000
 """Numbers that make one time together, such as a year and a week, are digits in this base."""
+_ISO_OFFSET = re.compile(r"(:\d\d(?:\.\d+)?)(?:Z|[+-]\d\d(?::?\d\d)?)$")
 
 
 class UnsettledDatesError(InputError):
@@ -28,8 +31,11 @@ class UnsettledDatesError(InputError):
 class TimeReader:
     """One reading of a table's times, from its first page to its last."""
 
-    def __init__(self, columns: Sequence[str], settled: TimeFormat) -> None:
-        self.columns, self.settled = columns, settled
+    def __init__(self, columns: Sequence[str], settled: TimeFormat, wall: bool = False) -> None:
+        """On the `wall` clock, offsets are not applied, and 24:00 is a day's last second."""
+        self.columns, self.settled, self._wall = columns, settled, wall
+        self.local = True
+        """Whether the last page's times gave no offset."""
         self._dates: dict[str, None] = {}
         self._in_changing_hours: set[tuple[object, float]] = set()
 
@@ -53,16 +59,21 @@ class TimeReader:
                 else:
                     times = (DAY + 1) * times + _time_of_day(page, column, HOUR)[0]
             return times
-        times, local = self._instants(page, first)
+        dates, self.local = self._instants(page, first)
+        times = dates
         for column, unit in zip(rest, (HOUR, 60, 1), strict=False):
-            seconds, also_local = _time_of_day(page, column, unit)
-            times, local = times + seconds, local and also_local
-        return self._with_repeated_hour(times, series) if local else times
+            seconds, local = _time_of_day(page, column, unit, self._wall)
+            times, self.local = times + seconds, self.local and local
+        if self._wall:
+            return np.minimum(times, dates - dates % DAY + DAY - 1)
+        return self._with_repeated_hour(times, series) if self.local else times
 
     def _instants(self, page: Page, column: str) -> tuple[Array, bool]:
         """And whether they are local times, which give no offset."""
         text = page.text(column)
-        for zone in (None, "UTC"):
+        if self._wall and _ISO_OFFSET.search(text[0].as_py()):
+            text = pc.replace_substring_regex(text, _ISO_OFFSET.pattern, r"\1")
+        for zone in (None,) if self._wall else (None, "UTC"):
             with contextlib.suppress(pa.ArrowInvalid):
                 microseconds = text.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()
                 return microseconds / 1e6, zone is None
@@ -75,7 +86,7 @@ class TimeReader:
         self.settled.settle(list(self._dates))
         for place, it in enumerate(moments):
             with _refusing(page, column, codes, place, texts[place]):
-                seconds[place] = self.settled.midnight(it.date) + it.seconds - (it.offset or 0)
+                seconds[place] = self.settled.midnight(it.date) + _seconds(it, self._wall)
         with _refusing(page, column, codes, len(texts) - 1, texts[-1]):
             self.settled.check_years(list(self._dates))
         return seconds[codes], all(it.offset is None for it in moments)
@@ -90,6 +101,14 @@ class TimeReader:
                     times[position] = time - time % HOUR + HOUR - 1 + (1 + time % HOUR) / (2 * HOUR)
                 self._in_changing_hours.add((key, time))
         return times
+
+
+def wall_clock(page: Page, columns: Sequence[str], settled: TimeFormat) -> Array:
+    return TimeReader(columns, settled, wall=True).read(page, {})
+
+
+def _seconds(it: Moment, wall: bool) -> float:
+    return min(it.seconds, DAY - 1) if wall else it.seconds - (it.offset or 0)
 
 
 @contextlib.contextmanager
@@ -147,7 +166,7 @@ def _parts(page: Page, column: str, most: int) -> Array:
     return parts
 
 
-def _time_of_day(page: Page, column: str, unit: int) -> tuple[Array, bool]:
+def _time_of_day(page: Page, column: str, unit: int, wall: bool = False) -> tuple[Array, bool]:
     """In seconds, and whether they are local. A number counts hours, or shorter periods."""
     if _is_numeric(page, column):
         counts = _parts(page, column, MOST_PERIODS)
@@ -161,5 +180,5 @@ def _time_of_day(page: Page, column: str, unit: int) -> tuple[Array, bool]:
             moments.append(moment(written))
             if moments[-1].date:
                 raise DateError("is no time of day, such as 18:00")
-    seconds = np.array([it.seconds - (it.offset or 0) for it in moments])
+    seconds = np.array([_seconds(it, wall) for it in moments])
     return seconds[codes], all(it.offset is None for it in moments)

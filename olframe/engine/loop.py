@@ -25,7 +25,7 @@ class Buffers(NamedTuple):
 
     `notes` has one row if no label comes late. `revealed` holds an opponent's losses, if any.
     `pending.rows` counts the forecasts whose turn to be learned has not come, and `tally.blanks`
-    those whose turn has come since the newest label.
+    those whose turn has come since the newest label. They give the horizon, unless `ahead` does.
     """
 
     schedule: Array
@@ -34,6 +34,7 @@ class Buffers(NamedTuple):
     predictions: Array
     losses: Array
     revealed: Array
+    ahead: Array
     notes: Array
     spare_note: Array
     iterates: Array
@@ -55,6 +56,7 @@ def play_steps(parts: tuple[Any, Any, LossRoutine, Buffers], start: int, stop: i
             played = buffers.iterates[t % len(buffers.iterates)]
 
         ahead = 1 + buffers.tally.blanks + buffers.pending.rows
+        ahead = buffers.ahead[t] if len(buffers.ahead) else ahead
         row, verdict = source.fetch(t, ahead, learner, played)
         if verdict == BAD_ROW:
             return step * STEP + BAD_ROW

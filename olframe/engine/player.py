@@ -122,6 +122,7 @@ class Pass:
         notes: Array | None = None,
         iterates: int = 0,
         opponent: Any = None,
+        ahead: Array | None = None,
     ) -> None:
         """`notes` has a row for each of the batch's. Row t's play goes to `iterates[t % n]`."""
         self.player, self.batch, self._opponent = player, batch, opponent
@@ -133,6 +134,7 @@ class Pass:
         self.notes = np.zeros((noted, player.note_size)) if notes is None else notes
         self.predictions, self.losses = np.empty((2, len(batch)))
         self.iterates = np.empty((iterates, 0))
+        self._ahead = np.empty(0) if ahead is None else ahead
         self._pending = jit.scalars(rows=0.0)
         self._game: Game | None = None
         self._state: Any = None
@@ -211,6 +213,7 @@ class Pass:
             self.predictions,
             self.losses,
             self.source.losses if player.game.reacting else np.empty(0),
+            self._ahead,
             self.notes,
             np.zeros(player.note_size),
             self.iterates,

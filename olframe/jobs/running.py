@@ -70,7 +70,8 @@ class Request:
         for each in (data, awake) if rereads else ():
             if each:
                 each.make_rereadable()
-        return Reader(data, schema, None if predicting else job.group.games[0].loss, awake)
+        loss = None if predicting else job.group.games[0].loss
+        return Reader(data, schema, loss, awake, settings=job.group.settings)
 
 
 def run_job(
