@@ -73,7 +73,8 @@ def refuse_overlap(page: Page, roles: Roles, series: Series, blocks: Array | Non
     times = {it: read for it in columns[:4] * (len(columns) > 1) if len(read := _times(page, it))}
     for origin, time in itertools.permutations(times, 2):
         made, about = times[origin], times[time]
-        if (about >= made).all() and (about > made).any():
+        is_origin = np.ptp(made) > 0 or folded(origin) in TIME_NAMES
+        if is_origin and (about >= made).all() and (about > made).any():
             runs, count = Runs(series.codes), len(series)
             early = runs.previous(about, np.full(count, -np.inf)) > made
             if blocks is not None:

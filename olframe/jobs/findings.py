@@ -7,7 +7,7 @@ from typing import Any
 
 from olframe.data.cells import quoted
 from olframe.model.document import Key
-from olframe.model.group import Group
+from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import coordinate_names
 
 NOTABLE = 1.05
@@ -19,23 +19,20 @@ NAMED = 5
 class GroupFindings:
     """Summed over the series. Like the states, it covers earlier runs too."""
 
-    def __init__(self, group: Group, keys: Iterable[Key]) -> None:
+    def __init__(self, group: Forecaster, keys: Iterable[Key]) -> None:
         self._group, self._experts = group, group.schema.experts
-        by_series = [[model.findings for model in group.models[key]] for key in keys]
-        # A series' quantiles all see the same rows, so the first speaks for them.
-        firsts = [own[0] for own in by_series]
-        wild = sum((Counter(it.wild_values) for it in firsts), Counter[int]())
+        found = group.findings(keys)
+        wild = sum((Counter(it.wild_values) for it in found), Counter[int]())
         names = coordinate_names(group.schema.features, group.games[0].intercept, sorted(wild))
         self.wild_values = Counter(dict(zip(names, map(wild.get, sorted(wild)), strict=True)))
-        self.wild_labels = sum(it.wild_labels for it in firsts)
-        examples = [it.last_wild_label for it in firsts if it.last_wild_label is not None]
+        self.wild_labels = sum(it.wild_labels for it in found)
+        examples = [it.last_wild_label for it in found if it.last_wild_label is not None]
         self._example = f", such as {examples[-1]:g}" if examples else ""
-        self.sorted_labels = bool(firsts) and all(it.sorted_labels for it in firsts)
-        self.compared_rows = sum(it.compared_rows for it in firsts)
-        everyone = [it for own in by_series for it in own]
-        count = sum(it.compared_rows for it in everyone) or math.nan
-        self.played_loss = sum(it.compared_rows * (it.played_loss or 0) for it in everyone) / count
-        self.kept_loss = sum(it.compared_rows * (it.kept_loss or 0) for it in everyone) / count
+        self.sorted_labels = bool(found) and all(it.sorted_labels for it in found)
+        self.compared_rows = sum(it.compared_rows for it in found)
+        count = sum(it.compared_rows for it in found) or math.nan
+        self.played_loss = sum(it.compared_rows * (it.played_loss or 0) for it in found) / count
+        self.kept_loss = sum(it.compared_rows * (it.kept_loss or 0) for it in found) / count
 
     def notes(self) -> list[str]:
         notes = []

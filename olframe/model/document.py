@@ -9,12 +9,10 @@ from typing import Any
 import attrs
 
 from olframe.data.schema import Schema
+from olframe.data.series import Key
 from olframe.model.settings import export_settings, import_settings
 from olframe.options import ModelOptions
 from olframe.state.files import FORMAT, write_document
-
-Key = tuple[str, ...]
-"""A series' value in each `by` column."""
 
 
 @attrs.frozen

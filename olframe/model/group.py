@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import attrs
@@ -13,25 +13,23 @@ from olframe.data.cells import as_text, folded, quoted
 from olframe.data.matrices import is_table, numeric
 from olframe.data.records import is_record
 from olframe.data.schema import Schema
+from olframe.data.series import series_name
 from olframe.errors import InputError, RowError
 from olframe.geometry.vectors import Array
 from olframe.model.bias import bias
-from olframe.model.document import Document, JobRecord, Key, Storable
+from olframe.model.document import Document, JobRecord, Key
+from olframe.model.forecaster import Forecaster
 from olframe.model.model import Model
 from olframe.model.rows import encode_rows
-from olframe.model.settings import games
 from olframe.model.stepping import Stepper
 from olframe.options import ModelOptions
 from olframe.protocol.batch import Batch
+from olframe.protocol.findings import Findings
 from olframe.state.damage import require
 from olframe.state.files import read_document, up_to_date
 
 
-def series_name(key: Key) -> str:
-    return " / ".join(key)
-
-
-class Group(Storable):
+class Group(Forecaster):
     """What `olframe.load` gives for a state that was made with `by` or `quantiles`.
 
     It predicts and learns as a `Model` does, and each row names its series in the `by` columns.
@@ -42,8 +40,8 @@ class Group(Storable):
     def __init__(
         self, schema: Schema, settings: ModelOptions, job: JobRecord | None = None
     ) -> None:
-        self.schema, self.settings, self.job = schema, settings, job or JobRecord()
-        self.games, self._lock = games(settings, schema.experts), threading.RLock()
+        super().__init__(schema, settings, job)
+        self._lock = threading.RLock()
         self.models: dict[Key, list[Model]] = {}
 
     @classmethod
@@ -55,9 +53,14 @@ class Group(Storable):
     def __repr__(self) -> str:
         return f"Group({len(self.models):,} series, quantiles={list(self.quantiles)})"
 
-    @property
-    def quantiles(self) -> tuple[float, ...]:
-        return self.settings.quantiles
+    def points(self, key: Key) -> Array:
+        return np.array([model.stepper.point() for model in self.models[key]])
+
+    def biases(self, key: Key) -> Array:
+        return np.array([model.stepper.bias() for model in self.models[key]])
+
+    def findings(self, keys: Iterable[Key]) -> list[Findings]:
+        return [self.models[key][0].findings for key in keys]
 
     @property
     def series(self) -> list[Any]:
