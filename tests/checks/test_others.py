@@ -148,5 +148,8 @@ def test_a_faulty_plugin_fails(plugin, check, words):
 
 
 def test_every_check_has_a_faulty_plugin():
-    names = {case.name for case in checks.cases("median", "loss", "square")}
+    names = {
+        case.name
+        for case in checks.cases(olframe.resolve("environments", "median"), "loss", "square")
+    }
     assert names == {check for _, check, _ in FAULTS}
