@@ -18,6 +18,7 @@ LEVEL_NAMES = {"level", "quantile", "quantile_level", "tau", "output_type_id"}
 TIME_NAMES = {"cutoff", "origin", "ds"}
 """Columns of numbers that hold times."""
 HORIZON_NAMES = {"horizon", "lead", "lead_time"}
+MOST_TIMES = 4
 
 
 def columns_to_watch(roles: Roles) -> list[str]:
@@ -70,7 +71,9 @@ def refuse_overlap(page: Page, roles: Roles, series: Series, blocks: Array | Non
                 f" it is for with --time, and give --ignore {column}"
             )
     columns = _time_columns(roles)
-    times = {it: read for it in columns[:4] * (len(columns) > 1) if len(read := _times(page, it))}
+    settled = TimeFormat()  # It refuses a column of numbers beside one of dates.
+    read = {it: _times(page, it, settled) for it in columns[:MOST_TIMES] if len(columns) > 1}
+    times = {column: values for column, values in read.items() if len(values)}
     for origin, time in itertools.permutations(times, 2):
         made, about = times[origin], times[time]
         is_origin = np.ptp(made) > 0 or folded(origin) in TIME_NAMES
@@ -94,9 +97,9 @@ def _time_columns(roles: Roles) -> list[str]:
     return list(dict.fromkeys(filter(None, [*roles.time[:1], roles.block, *dates, *named])))
 
 
-def _times(page: Page, column: str) -> Array:
+def _times(page: Page, column: str, settled: TimeFormat) -> Array:
     """Empty, if the column cannot be read as times."""
     try:
-        return TimeReader([column], TimeFormat()).read(page, {})
+        return TimeReader([column], settled).read(page, {})
     except InputError:
         return np.empty(0)
