@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -34,17 +35,23 @@ class Packed:
         self.address: int = self.words.ctypes.data
 
 
+_MEMBERS: WeakValueDictionary[int, Packed] = WeakValueDictionary()
+"""By id, while still bound: to replace one of many members should not cost packing them all."""
+
+
 def _pack(value: Any, words: list[int]) -> Kind:
     match value:
         case np.ndarray() if value.flags.c_contiguous:
             words += (value.ctypes.data, *value.shape)
             return Kind(np.ndarray, (value.dtype, value.ndim))
         case Alike():
-            members = Packed(tuple(value))
-            if len(set(members.kind.parts)) != 1:
-                raise TypeError("the members of an Alike must be of one type, and at least one")
-            first = _pack(value[0], words)
-            words += (Attached(members, members.address), members.words.nbytes // len(value))
+            members = [
+                _MEMBERS.get(id(it)) or _MEMBERS.setdefault(id(it), Packed(it)) for it in value
+            ]
+            if any(it.kind != members[0].kind for it in members):
+                raise TypeError("the members of an Alike must be of one type")
+            first, table = _pack(value[0], words), np.array([it.words for it in members])
+            words += (Attached((members, table), table.ctypes.data), members[0].words.nbytes)
             return Kind(PackedAlike, (first, Kind(int), Kind(int)))
         case tuple():
             return Kind(type(value), tuple([_pack(part, words) for part in value]))
