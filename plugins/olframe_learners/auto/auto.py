@@ -30,7 +30,7 @@ class Auto(olframe.Learner):
     def for_game(self, game: olframe.Game) -> olframe.Learner:
         simplex = game.domain.is_a(olframe.Simplex) and not game.intercept
         if game.experts and game.shows_features:
-            return on_experts(game.loss, self.convex)
+            return on_experts(game, self.convex)
         if simplex:
             return Mix((MLPoly(), OGD()))
         if self.convex:

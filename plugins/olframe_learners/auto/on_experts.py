@@ -26,8 +26,11 @@ class OnExperts(Screen):
         return migrate_experts(state, saved)
 
 
-def on_experts(loss: olframe.Loss, convex: bool) -> olframe.Learner:
+def on_experts(game: olframe.Game, convex: bool) -> olframe.Learner:
     """The steady members are linear, so that the kept model is its weights and its bias."""
+    if game.quantile_experts:
+        # The regressions would take these forecasts for ones of the labels' centre.
+        return Screen(ByHorizon((MLPoly(), Mean(), InverseLoss()), (ExpertMedian(),)))
     steady, recent = (InverseLoss(), Mean()), (ExpertMedian(), MLPoly())
     if convex:
         return OnExperts(ByHorizon(steady, recent))
@@ -36,6 +39,6 @@ def on_experts(loss: olframe.Loss, convex: bool) -> olframe.Learner:
         Autocorrect(Regression(TIGHT_PRIOR)),
         Autocorrect(Regression(LOOSE_PRIOR, DRIFT)),
     ]
-    if needs_margin(loss):
+    if needs_margin(game.loss):
         corrected = [Margin(learner) for learner in corrected]
     return OnExperts(Clip(ByHorizon((*steady, corrected[0]), (*recent, *corrected[1:]))))
