@@ -1,7 +1,7 @@
 """A learner's forecasts beside the mean, the median and each expert, in bounded memory."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +56,12 @@ class Backtest:
         """Rows with a forecast and a label, for which the table now lacks every expert."""
         self._bands: NormalBands | None = None
         self._by_series, self._count = SeriesSums(), 0
+        self._has_blocks = False
         self._by_horizon, self._by_origin = Tally(4), Tally(2, MOST_ORIGINS)
 
     def add(self, rows: Issued) -> None:
         self._count = max(self._count, int(rows.series.max()) + 1)
+        self._has_blocks = rows.blocks is not None
         if rows.experts.ndim == 2:
             rows = rows._replace(experts=rows.experts[:, None])
             self._bands = self._bands or (NormalBands(self.levels) if self.levels else None)
@@ -134,19 +136,20 @@ class Backtest:
         rivals |= {name: ratios.relative(it[scored], mean) for name, it in oracles.items()}
         logs, learner = ratios.logs(own, mean), figures(LEARNER)
         names = [series[number] for number in scored.tolist()]
+        significance = self._test(scored, ratios.scales(own, mean, sizes[:, 1]))
         return Verdict(
             score=self.score,
             title=self._title(),
             rival=self._rival(len(experts)),
             relative=float(np.exp(logs.mean())),
             difference=learner[self.score] - rivals[UNIFORM][self.score],
-            significance=self._test(scored, ratios.scales(own, mean, sizes[:, 1])),
+            significance=significance,
             own=learner,
             rivals=rivals,
             experts={experts[at]: figures(FIRST_EXPERT + at) for at in ranked},
             by_series=ratios.parts(names, np.column_stack([sizes, own, mean]), logs),
             by_horizon=self._horizons(ratios),
-            remarks=ratios.remarks(own, mean),
+            remarks=[*ratios.remarks(own, mean), *self._remarks(significance)],
         )
 
     def _horizons(self, ratios: Ratios) -> list[Part]:
@@ -164,10 +167,22 @@ class Backtest:
         reaches = np.searchsorted(origins, maxima_by(groups, cells.peaks))
         # A few long waits, as over a holiday, do not set the window for the whole table.
         overlap = max(int(np.quantile(reaches - np.arange(len(origins)), 0.9, method="lower")), 1)
-        if not cells.is_binned:
+        if self._has_blocks and not cells.is_binned:
             overlap *= 1 + self.delay
         differences, weights = sums_by(groups, scaled).T
         return diebold_mariano(differences, weights, overlap)
+
+    def _remarks(self, test: Significance | None) -> Iterator[str]:
+        if self._bands:
+            yield "each rival's band is a normal one, as wide as its own past errors say"
+        if self.uncompared:
+            yield f"rows not compared, as the table lacks their experts: {self.uncompared:,}"
+        if test:
+            window = f", window {test.window:,}" if test.window > 1 else ""
+            yield (
+                "the p-value is how often luck gives such a gap (Diebold-Mariano, "
+                f"{test.origins:,} origins{window})"
+            )
 
     def _title(self) -> str:
         loss = describe(self.losses[0]).partition(":")[0]

@@ -1,4 +1,4 @@
-"""What a mix of forecasts is set beside: the uniform mean, and the best choices in hindsight."""
+"""What a mix of forecasts is set beside: the mean, the median, and the best in hindsight."""
 
 import copy
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
-from olframe.comparators.baselines import UNIFORM
+from olframe.comparators.baselines import MEDIAN, UNIFORM, baselines
 from olframe.comparators.oracles import Oracle, oracles
 from olframe.comparators.scores import ScoreSums
 from olframe.errors import UnsuitableError
@@ -22,10 +22,10 @@ MOST_FORECASTS, MOST_EXPERTS, MOST_SERIES = 2**21, 2000, 200
 
 @attrs.define(slots=False)
 class Rivals(Meter):
-    """The scores of the experts' mean, and of the best expert, mix and sequence in hindsight.
+    """The scores of the mean, the median, and the best expert, mix and sequence in hindsight.
 
     They are taken at the end, on the rows on which the learner was scored. Each series has its own
-    oracles. Past the limits only the mean is given.
+    oracles. Past the limits only the mean and the median are given.
     """
 
     coverage: bool = False
@@ -42,27 +42,26 @@ class Rivals(Meter):
         """By series."""
         self.reason: str | None = None
         """Why there are no oracles."""
-        self._uniform = ScoreSums(self.loss, self.coverage)
+        self._plain = {name: ScoreSums(self.loss, self.coverage) for name in (UNIFORM, MEDIAN)}
         self._kept: dict[int, list[tuple[Batch, Array]]] = defaultdict(list)
         self._forecasts = self._scored = 0
 
     def record(self, played: RoundsPlayed) -> None:
         batch, issued = played.batch, ~np.isnan(played.predictions)
-        awake = ~np.isnan(batch.x) * (1.0 if batch.awake is None else batch.awake)
-        with np.errstate(invalid="ignore"):
-            mean = np.where(issued, np.nansum(awake * batch.x, axis=1) / awake.sum(axis=1), np.nan)
-        self._uniform.add(mean, batch.y, batch.weight)
+        plain = np.where(issued[:, None], baselines(batch.x, batch.awake)[:, :2], np.nan)
+        for sums, forecasts in zip(self._plain.values(), plain.T, strict=True):
+            sums.add(forecasts, batch.y, batch.weight)
         self._scored += int(np.count_nonzero(issued & ~np.isnan(batch.y)))
         self._forecasts += batch.x.size
         series = np.zeros(len(batch), int) if played.series is None else played.series
         if self._is_too_large(batch.x.shape[1], series.max() + 1):
             self._kept.clear()
             return
-        scored = ~np.isnan(mean + batch.y)
-        for number in np.unique(series).tolist():
-            own = series == number
-            rows = attrs.evolve(batch, block=None).take(np.flatnonzero(own & scored))
-            self._kept[number].append((copy.deepcopy(rows), scored[own]))
+        scored, batch = ~np.isnan(plain[:, 0] + batch.y), attrs.evolve(batch, block=None)
+        order = np.argsort(series, kind="stable")
+        for own in np.split(order, 1 + np.flatnonzero(np.diff(series[order]))):
+            rows = copy.deepcopy(batch.take(own[scored[own]]))
+            self._kept[int(series[own[0]])].append((rows, scored[own]))
 
     def read(self, standing: Standing) -> dict[str, float]:
         if standing.last and self._scored:
@@ -86,11 +85,15 @@ class Rivals(Meter):
             losses[name][scored] = weight * self.loss.value(oracle.predictions, batch.y)
         return losses
 
+    def totals(self, name: str, series: int) -> Array:
+        """An oracle's total loss on each of so many series."""
+        return np.array([np.nansum(self.losses(it).get(name, 0.0)) for it in range(series)])
+
     def _judge(self) -> None:
-        if self._uniform.rows != self._scored:
+        if self._plain[UNIFORM].rows != self._scored:
             self.reason = "the table lacks the experts' forecasts for some rows"
             return
-        self.scores = {UNIFORM: self._uniform.means()}
+        self.scores = {name: sums.means() for name, sums in self._plain.items()}
         sums: dict[str, ScoreSums] = defaultdict(lambda: ScoreSums(self.loss, self.coverage))
         for series in self._kept:
             if len(batch := self._table(series)):

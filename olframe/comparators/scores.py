@@ -1,10 +1,12 @@
 """How good the forecasts were, in the figures that their users quote."""
 
+import re
 from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
+from olframe.comparators.verdict import Figures
 from olframe.geometry.vectors import Array
 from olframe.protocol.environment import World
 from olframe.protocol.events import RoundsPlayed
@@ -100,7 +102,39 @@ def quantile_scores(
     return terms
 
 
-def central_bands(levels: Sequence[float]) -> dict[float, tuple[int, int]]:
+def across_levels(levels: Sequence[float], by_level: Sequence[Figures]) -> Figures:
+    """One forecaster's figures, from its `ScoreSums.means` at each level, if there are levels."""
+    if not levels:
+        return by_level[0]
+    levels, by_level = zip(*(it for it in zip(levels, by_level, strict=True) if it[1]), strict=True)
+    figures = {"loss": float(np.mean([it.get("loss", np.inf) for it in by_level]))}
+
+    def inside(low: int, high: int) -> float:
+        return max(by_level[high]["at_most"] - by_level[low]["below"], 0.0)
+
+    if len(levels) > 1:
+        figures |= {"wis": 2 * figures["loss"], "coverage": inside(0, -1)}
+    for level, it in zip(levels, by_level, strict=True):
+        figures |= {f"loss_q{level}": it.get("loss", np.inf), f"coverage_q{level}": it["at_most"]}
+        if level == 0.5 and "mae" in it:
+            figures["mae"] = it["mae"]
+    bands = _central_bands(levels).items()
+    return figures | {f"coverage_{percent:g}": inside(*ends) for percent, ends in bands}
+
+
+def coverages(figures: Figures) -> dict[float, float]:
+    """From those figures, the share of the labels in each central band, by its percentage."""
+    bands = ((re.fullmatch(r"coverage_([\d.]+)", name), it) for name, it in figures.items())
+    return {float(found[1]): share for found, share in bands if found}
+
+
+def level_figures(figures: Figures) -> dict[float, tuple[float, float]]:
+    """And each level's loss, with the share of the labels at or under it."""
+    levels = [name.removeprefix("loss_q") for name in figures if name.startswith("loss_q")]
+    return {float(it): (figures[f"loss_q{it}"], figures[f"coverage_q{it}"]) for it in levels}
+
+
+def _central_bands(levels: Sequence[float]) -> dict[float, tuple[int, int]]:
     """The places of the levels τ and 1 − τ, by the percentage between them, narrowest first."""
     places = {round(level, 9): at for at, level in enumerate(levels)}
     return {

@@ -1,50 +1,62 @@
 """The summary of `aggregate` and `learn`."""
 
+import itertools
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 from rich.table import Table
 
+from olframe.comparators.baselines import UNIFORM
+from olframe.data.series import series_name
 from olframe.display.text import console, grid, plain
+from olframe.geometry.vectors import Array
 from olframe.jobs.outcome import Outcome
-from olframe.model.document import Key
-from olframe.model.group import series_name
 from olframe.registry.specs import describe
+from olframe.report import scorecard
+from olframe.report.recent import fanned, middle
 from olframe.report.text import number
 
 SHOWN_COEFFICIENTS = 12
 SHOWN_SERIES = 5
-_HEADINGS = {"loss": "loss", "rmse": "RMSE", "mape": "MAPE", "accuracy": "accuracy"}
 
 
 def print_outcome(outcome: Outcome, stderr: bool = False) -> None:
     out, run, group, board = console(stderr), outcome.result, outcome.group, outcome.scoreboard
     series = f" in {len(board.series):,} series" if group.schema.options.by else ""
+    title = f"{run.learner} on {run.env}: {run.rounds:,} rows{series}"
+    if board.verdict:
+        out.print(plain(str(board.verdict), "bold"), soft_wrap=True)
     loss = describe(group.settings.loss)
-    out.print(
-        plain(f"{run.learner} on {run.env}: {run.rounds:,} rows{series}, {loss} loss", "bold"),
-        soft_wrap=True,
-    )
-    if board.final:
-        names = [name for name in _HEADINGS if name in board.final]
-        scored = {run.learner: board.final, **board.rivals}.items()
-        rows = [[who, *(_score(name, it[name]) for name in names)] for who, it in scored]
-        out.print(grid(rows, ["", *(_HEADINGS[name] for name in names)]))
-    tables = [
-        _measured(outcome),
-        *(_coefficients(outcome, key) for key in list(board.series)[:SHOWN_SERIES]),
-    ]
-    if board.final and group.quantiles:
-        tables.insert(0, grid(_quantile_rows(outcome), ["quantile", "loss", "coverage"]))
-    for table in (table for table in tables if table is not None):
+    out.print(plain(f"{title}, {loss} loss", "" if board.verdict else "bold"), soft_wrap=True)
+    for remark in board.verdict.remarks if board.verdict else board.premises():
+        out.print(plain(remark, "dim"), soft_wrap=True)
+    cards = [grid(card.rows, card.header) for card in _cards(outcome) if card]
+    for table in filter(None, [*cards, _measured(outcome), *_coefficients(outcome)]):
         out.print()
         out.print(table)
     notes = outcome.notes() + [f"{name} is left out: {why}" for name, why in run.absent.items()]
     if "regret" in board.final:
         notes.insert(0, f"regret against the best convex mix: {number(board.final['regret'])}")
     if len(board.series) > SHOWN_SERIES:
-        notes.insert(0, f"only the first {SHOWN_SERIES} series are shown: --json has them all")
+        notes.insert(0, f"only some of the {len(board.series):,} series are shown: --json has all")
     if notes:
         out.print()
     for note in notes:
         out.print(plain(note, "dim"), soft_wrap=True)
+
+
+def _cards(outcome: Outcome) -> Iterator[scorecard.Card | None]:
+    learner, final = outcome.result.learner, outcome.scoreboard.final
+    if not (verdict := outcome.scoreboard.verdict):
+        yield scorecard.forecasters({learner: final}) if final else None
+        yield scorecard.quantiles(final)
+        return
+    rivals = scorecard.rivals_shown(verdict.rivals, list(verdict.experts))
+    own = {f"{learner} (learner)" if learner in rivals else learner: verdict.own}
+    yield scorecard.forecasters(own | rivals, verdict.score, verdict.rivals[UNIFORM])
+    yield scorecard.quantiles(final)
+    for kind, parts in ("horizon", verdict.by_horizon), ("series", verdict.by_series):
+        yield scorecard.parts(kind, parts, verdict.title, SHOWN_SERIES) if len(parts) > 1 else None
 
 
 def _measured(outcome: Outcome) -> Table | None:
@@ -57,27 +69,31 @@ def _measured(outcome: Outcome) -> Table | None:
     return grid(rows, ["meter", *shown]) if rows else None
 
 
-def _coefficients(outcome: Outcome, key: Key) -> Table:
-    group, largest = outcome.group, outcome.largest_coefficients(key, SHOWN_COEFFICIENTS + 1)
-    rows = [[feature, *map(number, values)] for feature, values in largest.items()]
-    if len(rows) > SHOWN_COEFFICIENTS:
-        rows[SHOWN_COEFFICIENTS] = ["…"]
-    if (biases := outcome.biases(key)).any():
-        rows.append(["(bias)", *map(number, biases)])
+def _coefficients(outcome: Outcome) -> Iterator[Table]:
+    """A table for each of the first series; or one for all, of experts at the middle level."""
+    group, keys = outcome.group, list(itertools.islice(outcome.scoreboard.series, SHOWN_SERIES))
     heading = "weight" if group.schema.experts else "coefficient"
-    return grid(rows, [series_name(key), *([f"q{at}" for at in group.quantiles] or [heading])])
+    if group.schema.experts and len(keys) > 1:
+        level, width = middle(group.quantiles), group.schema.features.width
+        by_series = [outcome.largest_coefficients(key, width) for key in keys]
+        values = {name: np.array([it[name][level] for it in by_series]) for name in by_series[0]}
+        values = dict(sorted(values.items(), key=lambda item: -np.abs(item[1]).sum()))
+        biases = np.array([group.biases(key)[level] for key in keys])
+        heading += f" at q{group.quantiles[level]}" if group.quantiles else ""
+        yield _table(values, biases, [heading, *map(series_name, keys)])
+        return
+    levels = fanned(group.quantiles) or [0]
+    headings = [f"q{group.quantiles[at]}" for at in levels] if group.quantiles else [heading]
+    for key in keys:
+        largest = outcome.largest_coefficients(key, SHOWN_COEFFICIENTS + 1)
+        values = {name: it[levels] for name, it in largest.items()}
+        yield _table(values, group.biases(key)[levels], [series_name(key), *headings])
 
 
-def _score(name: str, value: float) -> str:
-    return f"{value:.2%}" if name in ("mape", "accuracy") else number(value)
-
-
-def _quantile_rows(outcome: Outcome) -> list[list[str]]:
-    final, levels = outcome.scoreboard.final, outcome.group.quantiles
-    rows = [
-        [str(level), number(final[f"loss_q{level}"]), f"{final[f'coverage_q{level}']:.1%}"]
-        for level in levels
-    ]
-    if len(levels) > 1:
-        rows.append([f"{levels[0]} to {levels[-1]}", "", f"{final['coverage']:.1%}"])
-    return rows
+def _table(values: Mapping[str, Array], biases: Array, header: list[str]) -> Table:
+    rows = [[name, *map(number, own)] for name, own in values.items()]
+    if len(rows) > SHOWN_COEFFICIENTS:
+        rows[SHOWN_COEFFICIENTS:] = [["…"]]
+    if biases.any():
+        rows.append(["(bias)", *map(number, biases)])
+    return grid(rows, header)

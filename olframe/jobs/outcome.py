@@ -11,15 +11,16 @@ import numpy as np
 
 from olframe.data.cells import quoted
 from olframe.data.reader import Reader, Rows
+from olframe.data.series import Key, series_name
 from olframe.geometry.vectors import Array
 from olframe.jobs.findings import GroupFindings
 from olframe.jobs.history import Update
 from olframe.jobs.outputs import RowOutputs
 from olframe.jobs.scoring import Scoreboard
 from olframe.jobs.series import Forecasts
-from olframe.model.document import Key
-from olframe.model.group import Group, series_name
+from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import coordinate_names
+from olframe.options import RunOptions
 from olframe.protocol.result import Result
 
 LISTED = 100
@@ -29,9 +30,11 @@ LISTED = 100
 class Outcome:
     """It covers every row of the table, each with the forecast that was issued for it."""
 
-    def __init__(self, group: Group, reader: Reader, update: Update) -> None:
+    def __init__(
+        self, group: Forecaster, reader: Reader, update: Update, run: RunOptions | None = None
+    ) -> None:
         self.group, self.reader, self.update = group, reader, update
-        self.scoreboard = Scoreboard(group)
+        self.scoreboard = Scoreboard(group, reader, run or RunOptions())
         self.counts: Counter[str] = Counter()
         self.outputs: RowOutputs
         self.page: Path | None = None
@@ -55,7 +58,9 @@ class Outcome:
         board.finish()
         self.findings = GroupFindings(self.group, board.series)
         self.measured = {
-            self.model_name(key, level): _without_loss(result.final)
+            self.model_name(key, level) if len(own) > 1 else series_name(key): _without_loss(
+                result.final
+            )
             for key, own in results.items()
             for level, result in enumerate(own)
         }
@@ -80,7 +85,7 @@ class Outcome:
     def largest_coefficients(self, key: Key, count: int) -> dict[str, Array]:
         """By name, with a value for each quantile. Zeros are left out unless they are experts'."""
         schema = self.group.schema
-        points = np.array([model.stepper.point() for model in self.group.models[key]])
+        points = self.group.points(key)
         sizes = np.abs(points).sum(axis=0)
         places = np.flatnonzero((sizes > 0) | schema.experts)
         if len(places) > count:
@@ -90,14 +95,10 @@ class Outcome:
             names[at]: points[:, places[at]] for at in np.argsort(-sizes[places], kind="stable")
         }
 
-    def biases(self, key: Key) -> Array:
-        """For each quantile, what the kept model adds to the experts' weighted sum."""
-        return np.array([model.stepper.bias() for model in self.group.models[key]])
-
     def notes(self) -> list[str]:
         schema, notes = self.group.schema, []
-        if (best := self.scoreboard.best_expert()) is not None:
-            notes.append(f"the best expert is {quoted(schema.features.names([best])[0])}")
+        if (verdict := self.scoreboard.verdict) and len(verdict.experts) > 1:
+            notes.append(f"the best expert is {quoted(next(iter(verdict.experts)))}")
         notes += self._notes_on_rows() + self.findings.notes()
         sides = {"positive": schema.classes.positive, "negative": schema.classes.negative}
         if named := [f"the {side} class is {quoted(it)}" for side, it in sides.items() if it]:
@@ -141,6 +142,7 @@ class Outcome:
                 by_series if schema.options.by else by_series[""]
             ),
             "notes": self.notes(),
+            "assumption": self.reader.assumption(),
         }
         if len(self.measured) > 1 and any(self.measured.values()):
             document["meters"] = {
@@ -150,11 +152,14 @@ class Outcome:
         document["findings"] = self.findings.as_json()
         if schema.experts:
             biases = {
-                series_name(key): _by_quantile(self.biases(key), self.group.quantiles)
+                series_name(key): _by_quantile(self.group.biases(key), self.group.quantiles)
                 for key in self.scoreboard.series
             }
             document["bias"] = biases if schema.options.by else biases[""]
-        return document | ({"rivals": self.scoreboard.rivals} if schema.experts else {})
+            verdict = self.scoreboard.verdict
+            document["rivals"] = self.scoreboard.rivals
+            document["verdict"] = verdict.as_json() if verdict else None
+        return document
 
 
 def _without_loss(by_name: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,41 +1,47 @@
 """A job's `--out` folder."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import attrs
+import numpy as np
 
 from olframe import report
+from olframe.comparators.baselines import UNIFORM, baselines
 from olframe.data.reader import Rows
+from olframe.data.series import Key, Runs, series_name, with_room
+from olframe.geometry.vectors import Array
 from olframe.jobs.outcome import Outcome
 from olframe.jobs.series import Forecasts
-from olframe.model.document import Key
 from olframe.model.stepping import coordinate_names, fixed_names
+from olframe.report.forecasts import MIX
+from olframe.report.recent import ACTUAL, RecentForecasts, fanned, middle
 from olframe.report.record import record_of
+from olframe.report.scorecard import telling
+from olframe.report.timeaxis import written
+from olframe.report.verdicts import Statement, verdict_rows
 
-DRAWN_MODELS = 6
-"""Figures are drawn for the first series of a table, up to this many models in all."""
+DETAILED_SERIES = 3
+"""So many of a table's first series have figures of their weights and losses over time."""
+RECENT_SERIES = 6
+"""With more series, only the largest, the worst, the middle and the best have recent forecasts."""
 
 
 class JobReport:
     def __init__(self, folder: Path, outcome: Outcome) -> None:
         self.folder, self.outcome, self.group = folder, outcome, outcome.group
         self.paths = report.Recorder()
-        self.series: dict[Key, list[report.ForecastRecorder]] = {}
+        self.series: dict[Key, report.ForecastRecorder] = {}
+        levels = self.group.quantiles
+        self._middle = middle(levels)
+        names = [f"q{levels[at]}" for at in fanned(levels)] or [MIX, UNIFORM]
+        self._recent, self._counts = RecentForecasts([ACTUAL, *names]), np.empty(0, np.int64)
 
     def add(self, rows: Rows, forecasts: Forecasts) -> None:
-        if not self.group.schema.experts:
-            return
-        batch, time = attrs.evolve(rows.batch, y=forecasts.labels), self.outcome.reader.roles.time
-        for key, positions in rows.series.items():
-            if key not in self.series and sum(map(len, self.series.values())) < DRAWN_MODELS:
-                self.series[key] = self._recorders(key)
-            for level, recorder in enumerate(self.series.get(key, ())):
-                recorder.add(
-                    batch.take(positions),
-                    forecasts.predictions[positions, level],
-                    forecasts.weights[positions, level, 1:],
-                    rows.page.text(time[0]).take(positions) if time else None,
-                )
+        if self.group.schema.experts:
+            self._add_details(rows, forecasts)
+            self._add_recent(rows, forecasts)
 
     def write(self) -> Path:
         record, schema = record_of(self.outcome.result), self.group.schema
@@ -47,16 +53,60 @@ class JobReport:
                 names = dict(zip(map(str, places), named, strict=True))
                 paths = [point._replace(coefficient=names[point.coefficient]) for point in paths]
             record = attrs.evolve(record, paths=paths)
-        for key, recorders in self.series.items():
-            for level, recorder in enumerate(recorders):
-                for oracle, losses in self.outcome.scoreboard.oracle_losses(key, level).items():
-                    recorder.add_oracle(oracle, losses)
-        recorders = [recorder for each in self.series.values() for recorder in each]
-        return report.write(self.folder, [record], recorders)
+        board = self.outcome.scoreboard
+        for key, recorder in self.series.items():
+            for oracle, losses in board.oracles.losses(board.series[key], self._middle).items():
+                recorder.add_oracle(oracle, losses)
+        return report.write(self.folder, [record], list(self.series.values()), more=self._rows())
 
-    def _recorders(self, key: Key) -> list[report.ForecastRecorder]:
-        experts = self.group.schema.features.numbers
-        return [
-            report.ForecastRecorder(experts, game.loss, self.outcome.model_name(key, level))
-            for level, game in enumerate(self.group.games)
-        ]
+    def _add_details(self, rows: Rows, forecasts: Forecasts) -> None:
+        level, board = self._middle, self.outcome.scoreboard
+        x = rows.batch.x if rows.by_level is None else rows.by_level[:, level]
+        labels = np.where(board.counted(rows), forecasts.labels, np.nan)
+        batch, series = attrs.evolve(rows.batch, x=x, y=labels), rows.series.numbered(board.series)
+        for number, key in zip(range(DETAILED_SERIES), board.series, strict=False):
+            if key not in self.series:
+                experts, loss = self.group.schema.features.numbers, self.group.games[level].loss
+                title = self.outcome.model_name(key, level)
+                self.series[key] = report.ForecastRecorder(experts, loss, title)
+            positions = np.flatnonzero(series == number)
+            self.series[key].add(
+                batch.take(positions),
+                forecasts.predictions[positions, level],
+                forecasts.weights[positions, level, 1:],
+                None if rows.times is None else rows.times[positions],
+                self._written,
+            )
+
+    def _add_recent(self, rows: Rows, forecasts: Forecasts) -> None:
+        series, times = rows.series.numbered(self.outcome.scoreboard.series), rows.times
+        if times is None:
+            self._counts = with_room(self._counts, series.max() + 1, 0)
+            times = Runs(series).sums(np.ones(len(series), bool), self._counts)
+        labels, predictions = forecasts.labels, forecasts.predictions
+        if levels := self.group.quantiles:
+            shown = predictions[:, fanned(levels)]
+        else:
+            shown = np.column_stack([predictions, baselines(rows.batch.x, rows.batch.awake)[:, 0]])
+        loss = self.group.games[0].loss
+        actuals = (labels + 1) / 2 if loss.binary and loss.span == (0, 1) else labels
+        issued = ~np.isnan(predictions).all(axis=1)
+        self._recent.add(series[issued], times[issued], np.column_stack([actuals, shown])[issued])
+
+    def _written(self, times: Array) -> list[str]:
+        return written(times, self.group.schema.times.numeric is not False)
+
+    def _rows(self) -> Iterator[Any]:
+        board = self.outcome.scoreboard
+        yield from (Statement("note", text) for text in self.outcome.notes())
+        if board.verdict:
+            yield from verdict_rows(board.verdict)
+        else:
+            yield from (Statement("remark", text) for text in board.premises())
+        numbers = {series_name(key): number for key, number in board.series.items()}
+        names = list(numbers)[:RECENT_SERIES]
+        if board.verdict and len(numbers) > RECENT_SERIES:
+            names = [part.name for part in telling(board.verdict.by_series).values()]
+        for name in dict.fromkeys(names):
+            times = self._written(self._recent.times(numbers[name]))
+            yield from self._recent.rows(numbers[name], name, times)

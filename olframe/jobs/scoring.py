@@ -1,50 +1,81 @@
-"""A table's scores: meters that follow the forecasts as they were issued, whenever that was."""
+"""A table's scores, from the forecasts as they were issued, whenever that was."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import functools
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from olframe.comparators.oracles import CONVEX, EXPERT
-from olframe.comparators.rivals import MOST_FORECASTS, MOST_SERIES, Rivals
-from olframe.comparators.scores import Scores
-from olframe.data.reader import Rows
+from olframe.comparators.backtest import Backtest, Issued
+from olframe.comparators.hindsight import TableOracles
+from olframe.comparators.oracles import CONVEX
+from olframe.comparators.scores import Scores, across_levels, coverages
+from olframe.comparators.verdict import Figures, Verdict
+from olframe.data.reader import Reader, Rows
+from olframe.data.series import Key, Runs, series_name, with_room
 from olframe.engine import pacing
 from olframe.engine.meters import MeterSet
+from olframe.errors import UnsuitableError
 from olframe.geometry.vectors import Array
 from olframe.jobs.series import Forecasts
-from olframe.model.document import Key
-from olframe.model.group import Group
+from olframe.model.forecaster import Forecaster
+from olframe.options import RunOptions
+from olframe.protocol.batch import Batch
 from olframe.protocol.environment import World
 from olframe.protocol.events import RoundsPlayed
-from olframe.protocol.meter import Meter, Standing
+from olframe.protocol.meter import Standing
 
-Figures = dict[str, float]
+USUAL_BAND = 90
+"""Of several bands, the verdict speaks of the one nearest to this percentage."""
 
 
 class Scoreboard:
-    """The meters `scores` and `oracles` at each quantile, over all the series together."""
+    """The learner's scores over all the series together; and, for experts, the verdict."""
 
-    def __init__(self, group: Group) -> None:
-        self.quantiles, count = group.quantiles, len(group.games)
-        meters: dict[str, Meter] = {"scores": Scores(bool(self.quantiles))}
+    def __init__(self, group: Forecaster, reader: Reader, run: RunOptions) -> None:
+        self.group, self.reader, self.quantiles = group, reader, group.quantiles
+        self._score_from = run.score_from
+        scores = {"scores": Scores(bool(self.quantiles))}
+        self._levels = [MeterSet(scores, World(game, ())) for game in group.games]
         if group.schema.experts:
-            limits = MOST_FORECASTS // count, max(MOST_SERIES // count, 1)
-            meters["oracles"] = Rivals(bool(self.quantiles), *limits)
-        self._levels = [MeterSet(meters, World(game, ())) for game in group.games]
+            losses = [game.loss for game in group.games]
+            self._backtest = Backtest(losses, self.quantiles, group.settings.delay)
+            self.oracles = TableOracles(group.games, self.quantiles, run.oracles)
+        self._origins, self._blocks = np.empty(0), np.empty(0, np.int64)
         self.series: dict[Key, int] = {}
-        self.rows, self._checkpoints = 0, pacing.checkpoints()
+        self.rows, self._early, self._checkpoints = 0, 0, pacing.checkpoints()
         self._next = next(self._checkpoints)
         self.final: Figures = {}
         self.curves: dict[str, Array] = {}
         self.absent: dict[str, str] = {}
-        self.rivals: dict[str, Figures] = {}
+        self.verdict: Verdict | None = None
+
+    @property
+    def rivals(self) -> dict[str, Figures]:
+        return dict(self.verdict.rivals) if self.verdict else {}
 
     def add(self, rows: Rows, forecasts: Forecasts) -> None:
-        batch, series = attrs.evolve(rows.batch, y=forecasts.labels), np.empty(len(rows.batch), int)
-        for key, positions in rows.series.items():
-            series[positions] = self.series.setdefault(key, len(self.series))
+        series, counts = rows.series.numbered(self.series), self.counted(rows)
+        self._early += int(np.count_nonzero(~counts))
+        labels = np.where(counts, forecasts.labels, np.nan)
+        self._add_own(attrs.evolve(rows.batch, y=labels), forecasts.predictions)
+        if self.group.schema.experts:
+            issued = self._issued(rows, forecasts, series, counts)
+            self._backtest.add(issued)
+            self.oracles.add(issued)
+
+    def counted(self, rows: Rows) -> Array:
+        """Which rows are past the warm-up."""
+        if self._score_from is None:
+            return np.ones(len(rows.batch), bool)
+        return self._start <= np.asarray(rows.times)
+
+    @functools.cached_property
+    def _start(self) -> float:
+        """It is read as the table's times are, and so only after some of those."""
+        return self.reader.moment(self._score_from)
+
+    def _add_own(self, batch: Batch, predictions: Array) -> None:
         start = 0
         while start < len(batch):
             if self.rows == self._next:
@@ -52,13 +83,33 @@ class Scoreboard:
                 self._next = next(self._checkpoints)
             stop = min(len(batch), start + self._next - self.rows)
             part = batch.rows(start, stop)
-            for meters, issued in zip(
-                self._levels, forecasts.predictions[start:stop].T, strict=True
-            ):
-                meters.record(
-                    RoundsPlayed(self.rows, part, issued, issued[:0], None, series[start:stop])
-                )
+            for level, meters in enumerate(self._levels):
+                issued = predictions[start:stop, level]
+                meters.record(RoundsPlayed(self.rows, part, issued, issued[:0], None))
             self.rows, start = self.rows + stop - start, stop
+
+    def _issued(self, rows: Rows, forecasts: Forecasts, series: Array, counts: Array) -> Issued:
+        batch, timing, blocks = rows.batch, rows.timing, None
+        due = timing.due
+        if due is None:
+            due = np.nextafter(timing.origins if rows.times is None else rows.times, np.inf)
+        if self.group.settings.delay and timing.due is None:
+            self._origins = with_room(self._origins, len(self.series), np.nan)
+            self._blocks, runs = with_room(self._blocks, len(self.series), 0), Runs(series)
+            opens = runs.previous(timing.origins, self._origins) != timing.origins
+            blocks = runs.sums(opens, self._blocks)
+        return Issued(
+            predictions=forecasts.predictions,
+            experts=batch.x if rows.by_level is None else rows.by_level,
+            awake=batch.awake,
+            labels=forecasts.labels,
+            weights=counts * (1.0 if batch.weight is None else np.nan_to_num(batch.weight)),
+            series=series,
+            horizons=timing.horizons,
+            origins=timing.origins,
+            due=due,
+            blocks=blocks,
+        )
 
     def finish(self) -> None:
         self._read(last=True)
@@ -66,47 +117,45 @@ class Scoreboard:
         curves = [meters.finish()[1] for meters in self._levels]
         losses = [it.get("loss", np.full(len(it["round"]), np.nan)) for it in curves]
         self.curves = {"round": curves[0]["round"], "loss": np.mean(losses, axis=0)}
-        if not sums[0].weight:
-            self.absent["loss"] = "no row has both a forecast and a label"
+        if not any(it.weight for it in sums):
+            rows = "no row" if self._score_from is None else f"no row from {self._score_from} on"
+            self.absent["loss"] = f"{rows} has both a forecast and a label"
             return
-        self.final = self._across_levels([it.means() for it in sums])
-        if not (oracles := self._oracles):
+        self.final = across_levels(self.quantiles, [it.means() for it in sums])
+        if self.group.schema.experts:
+            self._judge(sums[0].weight)
+
+    def _judge(self, weight: float) -> None:
+        oracles = self.oracles.finish()
+        totals = {name: self.oracles.totals(name, len(self.series)) for name in oracles}
+        experts, series = list(self.group.schema.features.numbers), map(series_name, self.series)
+        try:
+            verdict = self._backtest.verdict(experts, list(series), totals)
+        except UnsuitableError as reason:
+            self.absent["the verdict"] = str(reason)
             return
-        names = [name for name in oracles[0].scores if all(name in it.scores for it in oracles)]
-        self.rivals = {
-            name: self._across_levels([it.scores[name] for it in oracles]) for name in names
-        }
-        if CONVEX in self.rivals:
-            self.final["regret"] = (self.final["loss"] - self.rivals[CONVEX]["loss"]) * sums[
-                0
-            ].weight
+        self.verdict = attrs.evolve(
+            verdict,
+            rivals={name: oracles.get(name, {}) | it for name, it in verdict.rivals.items()},
+            remarks=[*self._on_band(), *verdict.remarks, *self.premises()],
+        )
+        self.final |= {name: it for name, it in verdict.own.items() if name.startswith("relative")}
+        if CONVEX in oracles:
+            self.final["regret"] = (self.final["loss"] - oracles[CONVEX]["loss"]) * weight
         else:
-            self.absent["regret"] = oracles[0].reason or "its comparator was not found"
+            self.absent["regret"] = self.oracles.reason or "its comparator was not found"
 
-    def best_expert(self) -> int | None:
-        """Where there is one series and one level."""
-        if len(self._oracles) != 1 or list(self.series) != [()] or self.quantiles:
-            return None
-        found = self._oracles[0].found.get(0)
-        return int(found[EXPERT].weights.argmax()) if found else None
+    def premises(self) -> Iterator[str]:
+        """What the scores rest on."""
+        if self._score_from is not None:
+            yield f"scored from {self._score_from} on: {self._early:,} earlier rows are left out"
+        yield f"assumed: {self.reader.assumption()}"
 
-    def oracle_losses(self, key: Key, level: int) -> Mapping[str, Array]:
-        return self._oracles[level].losses(self.series[key])
-
-    @property
-    def _oracles(self) -> list[Any]:
-        return [it.meters["oracles"] for it in self._levels if "oracles" in it.meters]
+    def _on_band(self) -> Iterator[str]:
+        if bands := coverages(self.final):
+            percent = min(bands, key=lambda it: abs(it - USUAL_BAND))
+            yield f"the {percent:g}% band held {bands[percent]:.1%} of the actuals"
 
     def _read(self, last: bool) -> None:
         for meters in self._levels:
             meters.read(Standing(self.rows, last, np.nan, np.nan, lambda: np.empty(0)))
-
-    def _across_levels(self, levels: Sequence[Figures]) -> Figures:
-        if not self.quantiles:
-            return levels[0]
-        figures = {"loss": float(np.mean([it["loss"] for it in levels]))}
-        for level, it in zip(self.quantiles, levels, strict=True):
-            figures |= {f"loss_q{level}": it["loss"], f"coverage_q{level}": it["at_most"]}
-        if len(levels) > 1:
-            figures["coverage"] = max(levels[-1]["at_most"] - levels[0]["below"], 0.0)
-        return figures

@@ -4,7 +4,7 @@ import contextlib
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
+from olframe.report import timeaxis
+from olframe.report.labels import Labels
 
 # Okabe and Ito's colours, then two of Tol's: readers with a colour blindness can tell them apart.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933"
@@ -93,6 +95,17 @@ def scale_to(axes: Axes, curves: Sequence[Array], logarithmic: bool = True) -> N
     axes.set_ylim(*to_screen.inverted().transform(np.array([low - margin, high + margin])))
 
 
+def label_times(axes: Axes, rows: Array, times: Sequence[str]) -> None:
+    """Mark round times along an axis of rows, each of which has its time."""
+    places, labels, rest = timeaxis.ticks(rows, times)
+    axes.set_xticks(places, list(map(Labels().drawn, labels)))
+    axes.set_xlabel(rest)
+
+
+def one_line(names: Iterable[str]) -> list[str]:
+    return [first + "…" * bool(more) for first, *more in (name.split("\n") for name in names)]
+
+
 def export(drawing: Drawing) -> tuple[bytes, bytes]:
     """The SVG and the PDF. The same drawing gives the same bytes."""
     with _styled(drawing.name):
@@ -126,7 +139,7 @@ def _styled(name: str) -> Iterator[None]:
 def _add_legend(figure: Figure, axes: Axes) -> None:
     """Under the axes, where it hides no curve. The figure grows to hold it."""
     # matplotlib would leave out a name that starts with an underscore.
-    artists = *axes.patches, *axes.lines
+    artists = *axes.patches, *axes.lines, *axes.collections
     named = [it for it in artists if not str(it.get_label() or "_child").startswith(_UNNAMED)]
     if not named:
         return

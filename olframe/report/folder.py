@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from olframe.errors import InputError
 from olframe.report import labels, latex, tidy
@@ -37,10 +38,12 @@ def write(
     records: Sequence[Record],
     forecasts: Sequence[ForecastRecorder] = (),
     rank: str | None = None,
+    more: Iterable[Any] = (),
 ) -> Path:
     """Write the CSV files, the figures and the page, and return the page's path.
 
     `rank` is the series by which learners are ranked. Labels set in the folder earlier still hold.
+    `more` are further rows for the files, such as a verdict's.
     """
     claim(folder := Path(folder))
     facts = versions() | ({"rank": rank} if rank else {})
@@ -51,6 +54,7 @@ def write(
         *map(tidy.summary_rows, standings),
         *(recorder.stretches() for recorder in forecasts),
         *(recorder.mean_losses() for recorder in forecasts),
+        more,
     )
     tidy.write(folder, rows)
     return remake(folder)
@@ -63,10 +67,13 @@ def remake(
 ) -> Path:
     """Draw the page and the figures from the CSV files. New labels are kept for next time."""
     from olframe.report import page
+    from olframe.report.opening import Opening
 
     facts = _facts(folder := Path(folder))
     stretches, losses = tidy.read(folder, Stretch), tidy.read(folder, ForecasterLoss)
-    contents = page.Contents(tidy.read_records(folder), stretches, losses, facts)
+    contents = page.Contents(
+        tidy.read_records(folder), stretches, losses, facts, Opening.read(folder)
+    )
     saved = labels.load(folder)
     if not isinstance(relabel, Mapping):
         relabel = dict(labels.split(setting, contents.names()) for setting in relabel)

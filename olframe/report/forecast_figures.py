@@ -1,14 +1,14 @@
-"""Figures of a table of forecasts. Among many experts, only the weightiest have a colour."""
+"""Figures of a table of forecasts. Among many experts, only a few have a colour."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from olframe.geometry.vectors import Array
-from olframe.report.canvas import COLOURS, FAINT, GREY, Drawing, scale_to
+from olframe.report.canvas import COLOURS, FAINT, GREY, Drawing, label_times, one_line, scale_to
 from olframe.report.forecasts import MIX, ForecasterLoss, Stretch
 from olframe.report.labels import Labels
 from olframe.report.standings import grouped
@@ -26,7 +26,11 @@ STEPS = 125
 
 class ForecastFigures:
     def __init__(
-        self, stretches: Sequence[Stretch], losses: Sequence[ForecasterLoss], labels: Labels
+        self,
+        stretches: Sequence[Stretch],
+        losses: Sequence[ForecasterLoss],
+        labels: Labels,
+        colours: Mapping[str, str],
     ) -> None:
         self.labels, self.losses = labels, sorted(losses, key=lambda row: row.loss)
         self.own = grouped(stretches, lambda row: (row.role, row.name))
@@ -35,7 +39,8 @@ class ForecastFigures:
         experts = [name for role, name in self.own if role == "expert"]
         self.experts = sorted(experts, key=lambda name: -np.nansum(np.abs(self._weights(name))))
         self.best = [row.name for row in self.losses if row.role == "expert"]
-        self.colours = dict(zip(self.experts[:COLOURED], COLOURS, strict=False))
+        self.colours = {name: it for name, it in colours.items() if name in self.experts}
+        self.others = [name for name in self.experts if name not in colours]
 
     def drawings(self) -> Iterator[Drawing]:
         length, listed = self.rows[0], min(len(self.experts), LISTED + 1)
@@ -53,7 +58,7 @@ class ForecastFigures:
         caption = f"the spread of the weights: median, quartiles, and 5% to 95%.{means}"
         yield Drawing("weight-spread", caption, self._spread, max(0.7 + 0.17 * listed, 1.8))
         if self.losses:
-            caption = "mean loss so far, with the best experts in colour. Oracles have hindsight."
+            caption = "mean loss so far. Oracles have hindsight."
             yield Drawing("running-loss", caption, self._running_loss)
             caption = "mean loss. A sleeping expert counts as the mean of those awake."
             height = 0.7 + 0.17 * (listed + len(self.losses) - len(self.experts))
@@ -86,7 +91,7 @@ class ForecastFigures:
         self._frame(axes, "expert")
         axes.grid(False)
         if len(weights) <= MAPPED:
-            names = _one_line(map(self.labels.drawn, self.experts))
+            names = one_line(map(self.labels.drawn, self.experts))
             axes.set_yticks(range(1, len(names) + 1), names, fontsize=6)
             axes.set_ylabel("")
 
@@ -106,7 +111,7 @@ class ForecastFigures:
             samples.append(np.ravel([self._weights(name) for name in rest]))
         for place, sample in enumerate(samples):
             least, low, median, high, most = np.nanquantile(sample, SPREAD)
-            colour = self.colours.get(self.experts[place], FAINT)
+            colour = self.colours.get(names[place], FAINT) if place < len(names) else FAINT
             axes.plot([least, most], [place] * 2, color=GREY, linewidth=0.7, zorder=1)
             axes.barh(place, high - low, 0.62, low, color=colour, zorder=2)
             axes.plot(median, place, "k|", markersize=7)
@@ -116,10 +121,9 @@ class ForecastFigures:
 
     def _mean_loss(self, axes: Axes) -> None:
         named = self._listed(self.best)
-        colours = dict(zip(self._contenders(), COLOURS, strict=False))
         rows = [row for row in self.losses if row.role != "expert" or row.name in named]
         for place, row in enumerate(rows):
-            colour = colours.get(row.name, FAINT) if row.role == "expert" else "black"
+            colour = self.colours.get(row.name, FAINT) if row.role == "expert" else "black"
             face = "white" if row.role == "oracle" else colour
             axes.plot(row.loss, place, "o", color=colour, markerfacecolor=face, markersize=5.5)
             if row.role == "mix":
@@ -135,45 +139,41 @@ class ForecastFigures:
         scored = np.cumsum(self._column(("mix", MIX), "scored"))
         scored[scored == 0] = np.nan
         curves = {who: np.cumsum(self._column(who, "total_loss")) / scored for who in self.own}
-        named = self._lines(axes, curves, self._contenders())
+        named = self._lines(axes, curves)
         self._frame(axes, "loss")
         scale_to(axes, [curve[len(curve) // 20 :] for curve in named])
 
     def _residuals(self, axes: Axes) -> None:
         curves = {who: np.cumsum(self._column(who, "total_residual")) for who in self.own}
-        scale_to(axes, self._lines(axes, curves, self.experts), logarithmic=False)
+        scale_to(axes, self._lines(axes, curves), logarithmic=False)
         self._frame(axes, "cumulative residual")
 
-    def _lines(
-        self, axes: Axes, curves: dict[tuple[str, str], Array], experts: Sequence[str]
-    ) -> list[Array]:
+    def _lines(self, axes: Axes, curves: dict[tuple[str, str], Array]) -> list[Array]:
         """Draw every curve, and return those that are named, which the frame should hold."""
         styles: dict[tuple[str, str], dict[str, Any]] = {("mix", MIX): {"c": "k", "zorder": 5}}
         oracles = [who for who in curves if who[0] == "oracle" and np.isfinite(curves[who]).any()]
         for who, dashes in zip(oracles, itertools.cycle(ORACLE_DASHES)):
             styles[who] = {"c": "#333333", "ls": dashes, "lw": 0.9, "zorder": 4}
-        for name, colour in zip(experts, COLOURS, strict=False):
+        for name, colour in self.colours.items():
             styles["expert", name] = {"c": colour, "lw": 1, "zorder": 3}
         for who, style in styles.items():
             axes.plot(self.rows, curves[who], label=self.labels.drawn(who[1]), **style)
-        if rest := [curves["expert", name] for name in experts[COLOURED:]]:
+        if rest := [curves["expert", name] for name in self.others]:
             lines = axes.plot(self.rows, np.transpose(rest), color=FAINT, linewidth=0.4)
             lines[0].set_label(f"{len(rest)} others")
         return [curves[who] for who in styles]
 
     def _stack(self, axes: Axes, field: str) -> None:
         """Positive parts pile up from 0, and negative ones down."""
-        values = np.array(
-            [self._coarse(self._column(("expert", it), field)) for it in self.experts]
-        )
+        values = {it: self._coarse(self._column(("expert", it), field)) for it in self.experts}
         layers = [
-            (self.labels.drawn(name), colour, values[place : place + 1])
-            for place, (name, colour) in enumerate(self.colours.items())
+            (self.labels.drawn(name), colour, values[name][None])
+            for name, colour in self.colours.items()
         ]
-        if len(rest := values[COLOURED:]):
-            layers.append((f"{len(rest)} others", FAINT, rest))
+        if rest := [values[name] for name in self.others]:
+            layers.append((f"{len(rest)} others", FAINT, np.array(rest)))
         for side in (np.fmax, np.fmin):
-            base = np.zeros(values.shape[1])
+            base = np.zeros(len(self._edges()) - 1)
             for label, colour, parts in layers:
                 top = base + side(parts, 0).sum(axis=0)
                 if side is np.fmax or (top != base).any():
@@ -206,18 +206,13 @@ class ForecastFigures:
     def _frame(self, axes: Axes, quantity: str) -> None:
         axes.set(xlim=(0.5, self.rows[-1] + 0.5), ylabel=self.labels.drawn(quantity, axis=True))
         if self.mix[-1].time:
-            places = np.unique((np.linspace(0.08, 0.92, 4) * len(self.rows)).astype(int))
-            axes.set_xticks(self.rows[places], [Labels().drawn(self.mix[at].time) for at in places])
+            label_times(axes, self.rows, [stretch.time for stretch in self.mix])
         else:
             axes.set_xlabel(self.labels.drawn("row"))
 
     def _list(self, axes: Axes, names: Sequence[str], quantity: str) -> None:
-        axes.set_yticks(range(len(names)), _one_line(names))
+        axes.set_yticks(range(len(names)), one_line(names))
         axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=self.labels.drawn(quantity, axis=True))
-
-    def _contenders(self) -> Sequence[str]:
-        """The experts in the order of their colours where losses are drawn."""
-        return self.experts if len(self.experts) <= COLOURED else self.best
 
     def _listed(self, experts: Sequence[str]) -> Sequence[str]:
         return experts if len(experts) <= LISTED + 1 else experts[:LISTED]
@@ -229,5 +224,12 @@ class ForecastFigures:
         return np.array([getattr(stretch, field) for stretch in self.own[who]])
 
 
-def _one_line(names: Iterable[str]) -> list[str]:
-    return [first + "…" * bool(more) for first, *more in (name.split("\n") for name in names)]
+def expert_colours(stretches: Sequence[Stretch], best: Sequence[str]) -> dict[str, str]:
+    """For a whole report. The weightiest experts have one, and so has the first of the `best`."""
+    by_name = grouped((row for row in stretches if row.role == "expert"), lambda row: row.name)
+    names = sorted(
+        by_name, key=lambda it: -np.nansum([abs(row.mean_weight) for row in by_name[it]])
+    )
+    if best and best[0] in names[COLOURED:]:
+        names.insert(COLOURED - 1, best[0])
+    return dict(zip(names, COLOURS, strict=False))

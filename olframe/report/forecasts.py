@@ -1,11 +1,11 @@
 """What a mix of forecasts did over time, in bounded memory."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from olframe.comparators.baselines import UNIFORM, baselines
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch
 from olframe.protocol.loss import Loss
@@ -13,7 +13,7 @@ from olframe.protocol.loss import Loss
 MOST_STRETCHES = 1024
 MOST_CELLS = 2**16
 """With many experts there are fewer stretches, so that they come to about this many in all."""
-MIX, UNIFORM = "mix", "uniform mean"
+MIX = "mix"
 
 
 class Stretch(NamedTuple):
@@ -56,10 +56,17 @@ class ForecastRecorder:
         self._times: list[str] = []
         self._oracles: dict[str, Any] = {}
 
-    def add(self, batch: Batch, predictions: Array, weights: Array, times: Any = None) -> None:
-        """The next rows, with the forecast and the weights issued for each, and its time as text.
+    def add(
+        self,
+        batch: Batch,
+        predictions: Array,
+        weights: Array,
+        times: Any = None,
+        written: Callable[[Array], Iterable[Any]] = list,
+    ) -> None:
+        """The next rows, with the forecast and the weights issued for each, and its time.
 
-        A forecast is NaN where none was issued.
+        A forecast is NaN where none was issued. `written` turns some of the times into text.
         """
         if not len(batch):
             return
@@ -73,7 +80,8 @@ class ForecastRecorder:
             sums[stretch[0] :] += np.add.reduceat(terms, starts)
             self._sums[name] = sums
         ends = [*(starts[1:] - 1).tolist(), len(batch) - 1]
-        self._times[stretch[0] :] = ["" if times is None else str(times[end]) for end in ends]
+        texts = [""] * len(ends) if times is None else written(np.asarray(times)[ends])
+        self._times[stretch[0] :] = map(str, texts)
         self._rows += len(batch)
 
     def add_oracle(self, name: str, losses: Array | float) -> None:
@@ -122,11 +130,8 @@ class ForecastRecorder:
     def _terms(self, batch: Batch, predictions: Array, weights: Array) -> dict[str, Array]:
         """What each row adds to each sum."""
         x, issued, labelled = np.nan_to_num(batch.x), ~np.isnan(predictions), ~np.isnan(batch.y)
-        awake = np.where(np.isnan(batch.x), 0.0, 1.0 if batch.awake is None else batch.awake)
-        uniform = (awake * x).sum(axis=1) / np.maximum(awake.sum(axis=1), math.ulp(0))
-        everyone = np.column_stack(
-            [awake * x + (1 - awake) * uniform[:, None], predictions, uniform]
-        )
+        plain = np.nan_to_num(baselines(batch.x, batch.awake))
+        everyone = np.column_stack([plain[:, 2:], predictions, plain[:, 0]])
         scored = issued & labelled
         counted = scored * (1.0 if batch.weight is None else np.nan_to_num(batch.weight))
         outcome = (batch.y + 1) / 2 if self.loss.binary and self.loss.span == (0, 1) else batch.y

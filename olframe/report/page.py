@@ -8,9 +8,10 @@ import attrs
 import jinja2
 
 from olframe.report import board, canvas
-from olframe.report.forecast_figures import ForecastFigures
+from olframe.report.forecast_figures import ForecastFigures, expert_colours
 from olframe.report.forecasts import ForecasterLoss, Stretch
 from olframe.report.labels import TITLE, Labels
+from olframe.report.opening import Chapter, Opening
 from olframe.report.record import Record
 from olframe.report.run_figures import RunFigures
 from olframe.report.standings import Ranking, grouped, leaderboards
@@ -56,10 +57,11 @@ class Contents:
     stretches: Sequence[Stretch]
     losses: Sequence[ForecasterLoss]
     facts: Mapping[str, str]
+    opening: Opening
 
     def names(self) -> set[str]:
         """All that a label can stand for."""
-        names = {TITLE, "cpu_seconds", *AXES}
+        names = {TITLE, "cpu_seconds", *AXES, *self.opening.names()}
         for run in self.records:
             names |= {run.learner, run.entry, run.env, *run.final, *run.curves}
             names |= {point.coefficient for point in run.paths}
@@ -78,6 +80,10 @@ def compose(contents: Contents, labels: Labels, folder: str) -> tuple[str, dict[
     artist = RunFigures(labels, list(entries))
     text = _TEMPLATES.get_template("page.html").render(
         title=labels(TITLE) if TITLE in labels.given else _title(contents.records, labels),
+        sentence=contents.opening.sentence,
+        remarks=contents.opening.said("remark"),
+        notes=contents.opening.said("note"),
+        chapters=list(page.chapters(contents)),
         several_seeds=any(len(it.runs) > 1 for each in boards.values() for it in each),
         overview=page.pictures(artist.across_environments(boards), ""),
         # A mix of forecasts has figures of its own, which say the same and more.
@@ -118,13 +124,23 @@ class _Page:
                 self.labels(env), pictures, self._table(standings), self._notes(standings)
             )
 
+    def chapters(self, contents: Contents) -> Iterator[tuple[Chapter, list[Picture]]]:
+        final = contents.records[0].final if contents.records else {}
+        for chapter in contents.opening.chapters(final, self.labels):
+            yield chapter, self.pictures(chapter.drawings, "")
+
     def forecasts(self, contents: Contents) -> Iterator[Section]:
         stretches = grouped(contents.stretches, lambda row: row.series)
         losses = grouped(contents.losses, lambda row: row.series)
+        ranked = sorted(contents.losses, key=lambda row: row.loss)
+        best = contents.opening.experts or [row.name for row in ranked if row.role == "expert"]
+        colours = expert_colours(contents.stretches, best)
         for place, (series, own) in enumerate(stretches.items()):
             pictures = []
             if place < MOST_SECTIONS:
-                drawings = ForecastFigures(own, losses.get(series, []), self.labels).drawings()
+                drawings = ForecastFigures(
+                    own, losses.get(series, []), self.labels, colours
+                ).drawings()
                 pictures = self.pictures(drawings, series if len(stretches) > 1 else "")
             yield Section(self.labels(series), pictures)
 

@@ -14,8 +14,10 @@ import pyarrow.csv
 from olframe.data.writer import csv_output
 from olframe.errors import InputError
 from olframe.report.forecasts import ForecasterLoss, Stretch
+from olframe.report.recent import Recent
 from olframe.report.record import Point, Record
 from olframe.report.standings import Ranking, grouped
+from olframe.report.verdicts import PartRow, ScoreRow, Statement
 
 
 class Fact(NamedTuple):
@@ -94,6 +96,10 @@ FILES: dict[type, str] = {
     SummaryRow: "summary.csv",
     Stretch: "stretches.csv",
     ForecasterLoss: "mean_losses.csv",
+    Statement: "verdict.csv",
+    ScoreRow: "verdict_scores.csv",
+    PartRow: "verdict_parts.csv",
+    Recent: "verdict_recent.csv",
 }
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
