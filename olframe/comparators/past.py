@@ -22,16 +22,19 @@ CHUNK_NUMBERS = 2**19
 CALL_EFFORT = 2.0**18
 """What a solve spends on each round whose loss is a Python function, in `effort`'s operations."""
 _TOO_MANY = f"its comparator needs every row, and at most {MAX_ROWS:,} rows or 2 GiB are kept"
+KINKED_EFFORT = 6e8
+"""What a frugal `Past` spends on its last solve. All the earlier ones may take half as much."""
 
 
 class Past:
     """Sums of fixed size under the square and linear losses, and otherwise the rows themselves.
 
     Rows are summed in chunks of one length, so the bits do not depend on how they arrive. In a
-    reacting game it needs the oblivious `opponent`, whose draws it keeps and plays again.
+    reacting game it needs the oblivious `opponent`, whose draws it keeps and plays again. If it is
+    `frugal`, it gives up where a loss with a kink would take over a second or so to minimise.
     """
 
-    def __init__(self, game: Game, opponent: Any = None) -> None:
+    def __init__(self, game: Game, opponent: Any = None, frugal: bool = False) -> None:
         self.game, self._length = game, max(CHUNK_NUMBERS // min(game.dim, MAX_MOMENTS_DIM), 1)
         self._kept: _Sums | _Rows | _Draws = _Rows(game)
         if game.reacting:
@@ -45,6 +48,7 @@ class Past:
         self._waiting: list[tuple[Any, Array, Array]] = []
         self._room = self._length
         self._start: Array | None = None
+        self._frugal, self._spent = frugal and game.loss.kink(1.0) is not None, 0.0
 
     @property
     def effort(self) -> float:
@@ -56,14 +60,22 @@ class Past:
         used = 0 if self._start is None else np.count_nonzero(self._start)
         return 8.0 * self._kept.x.bytes + self._kept.x.rows * used**2
 
-    def kinked_effort(self, domain: Domain) -> float:
-        """About how many operations `best` would take now, if the loss has a kink; otherwise 0."""
-        if not isinstance(self._kept, _Rows) or self.game.loss.kink(1.0) is None:
+    def affords(self, last: bool) -> bool:
+        """Whether to solve now. It raises `UnsuitableError` if not even a last solve would do."""
+        if (effort := self._kinked_effort()) > KINKED_EFFORT:
+            raise UnsuitableError(
+                "under this loss its comparator takes long to find; ask for it by name with --meter"
+            )
+        return last or self._spent + effort <= KINKED_EFFORT / 2
+
+    def _kinked_effort(self) -> float:
+        if not (self._frugal and isinstance(self._kept, _Rows)):
             return 0.0
         kept, waiting = self._kept.x, [x for x, _, _ in self._waiting]
         rows, numbers = kept.rows + self._length - self._room, kept.bytes / 8
         used = max([kept.width, *(x.shape[1] for x in waiting)])
-        if domain.is_a(L1Ball, Simplex):  # The solver takes up to twice the last answer's columns.
+        if self.game.domain.is_a(L1Ball, Simplex):
+            # The solver takes up to twice the last answer's columns.
             support = 0 if self._start is None else int(np.count_nonzero(self._start))
             used = min(used, max(2 * support, FEW_COLUMNS))
         return kinked_effort(rows, numbers + sum(x.size for x in waiting), used)
@@ -80,11 +92,12 @@ class Past:
             if self._room <= 0:
                 self._kept.add(*self._joined())
                 self._waiting, self._room = [], self._length
+                self.affords(last=True)
 
     def best(self, domain: Domain) -> Optimum:
         """The point of least total loss. Each solve starts from the last one's answer."""
         found = self._kept.best(self._joined(), domain, self._start)
-        self._start = found.point
+        self._start, self._spent = found.point, self._spent + self._kinked_effort()
         return found
 
     def total_loss(self, point: Array) -> float:
