@@ -19,7 +19,7 @@ from olframe.protocol.parameters import parameters_of
 from olframe.registry.plugins import installed
 
 CLASSES = installed().classes
-LOSSES = [olframe.resolve("losses", name) for name in CLASSES["losses"]]
+LOSSES = [olframe.resolve("losses", name).for_one_class() for name in CLASSES["losses"]]
 SCALE_FREE = {
     *("adahedge", "auto", "boa", "ewa", "fixed-share", "hedge"),
     *("ml-ewa", "ml-poly", "ridge", "squint", "squint-boa"),

@@ -97,6 +97,7 @@ def cases(*plugins: Any, kinds: int | None = None, modes: Sequence[Mode] = MODES
         for kind in _kinds_of(spec):
             plugin = resolve(kind, spec)
             subject = Candidate(plugin, kinds) if kind == "learners" else plugin
+            subject = plugin.for_one_class() if kind == "losses" else subject
             found += [Case(describe(spec), check, subject, modes) for check in CHECKS[kind]]
     return found
 

@@ -53,9 +53,9 @@ def encode_indices(page: SparsePage, schema: Schema, learning: bool) -> SparseMa
 
 
 def encode_labels(page: Page, column: str, schema: Schema, loss: Loss) -> Array:
-    if loss.binary:
+    if loss.has_classes:
         return encode_classes(page, column, schema)
-    labels = page.numbers([column], "; for two classes, give --loss logistic")[:, 0]
+    labels = page.numbers([column], "; for classes, give --loss logistic or softmax")[:, 0]
     # The engine checks a label when it scores it, and one that waits in a block it only learns.
     with np.errstate(all="ignore"):
         fit = (np.abs(labels) <= LIMIT) & np.isfinite(loss.value(0.5 + 0 * labels, labels))
@@ -78,13 +78,11 @@ def encode_weights(page: Page, column: str | None, labels: Array) -> Array | Non
 
 
 def encode_classes(page: Page, column: str, schema: Schema) -> Array:
-    """+1, −1, or NaN for a row with no label."""
-    labels, codes = page.coded(column)
-    classes = schema.classes.meeting(labels, schema.options.missing)
+    """Signs or the numbers of classes, and NaN for a row with no label."""
+    texts, codes = page.coded(column)
     with page.locating(column, codes):
-        signs = np.array(classes.signs(labels, schema.options.missing))
-    schema.classes = classes
-    return signs[codes]
+        schema.classes, labels = schema.classes.encode(texts, codes, schema.options.missing, False)
+    return labels
 
 
 def _numbers(roles: Roles, schema: Schema) -> tuple[list[str], list[int]]:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from olframe.data.cells import folded
-from olframe.data.classes import Classes
+from olframe.data.classes import Classes, ManyClasses, restore_classes
 from olframe.data.dates import TimeFormat
 from olframe.data.features import Features
 from olframe.data.gaps import KeyCensus
@@ -27,7 +27,7 @@ class Schema:
     experts: bool
     options: TableOptions
     features: Features
-    classes: Classes
+    classes: Classes | ManyClasses
     times: TimeFormat = attrs.Factory(TimeFormat)
     keys: KeyCensus = attrs.Factory(KeyCensus)
     columns: dict[str, str] = attrs.Factory(dict)
@@ -40,12 +40,12 @@ class Schema:
     def new(
         cls, experts: bool, options: TableOptions, loss: Loss, classes: Sequence[Any] | None = None
     ) -> "Schema":
-        if not loss.binary and (classes is not None or options.positive is not None):
+        if not loss.has_classes and (classes is not None or options.positive is not None):
             named = "--positive names a class" if classes is None else "classes are given"
             raise InputError(f"{named}, and the {describe(loss)} loss has none")
-        sides = Classes.given(classes, options.positive)
+        known = (ManyClasses if loss.multinomial else Classes).given(classes, options.positive)
         times = TimeFormat(options.date_order)
-        return cls(experts, options, Features(options.hash_bits), sides, times)
+        return cls(experts, options, Features(options.hash_bits), known, times)
 
     def notation(self, learning: bool) -> Notation:
         """For one table or dictionary."""
@@ -86,7 +86,7 @@ class Schema:
         parts: dict[str, Any] = {
             "options": TableOptions(**saved["options"]),
             "features": Features(**saved["features"]),
-            "classes": Classes(**saved["classes"]),
+            "classes": restore_classes(saved["classes"]),
             "times": TimeFormat(**saved["times"]),
             "keys": KeyCensus(**saved["keys"]),
         }
