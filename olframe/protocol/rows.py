@@ -44,6 +44,10 @@ class DenseRow(NamedTuple):
         """The same row, with other values and gaps for its entries."""
         return DenseRow(values, awake, self.ahead)
 
+    def lying(self, ahead: float) -> "DenseRow":
+        """The same row, this far after the newest label."""
+        return DenseRow(self.values, self.awake, ahead)
+
     def dense(self, scratch: Array) -> "DenseRow":
         """The row with a value for every coordinate. A sparse one is written into `scratch`.
 
@@ -95,6 +99,9 @@ class SparseRow(NamedTuple):
 
     def with_values(self, values: Array, awake: Array) -> "SparseRow":
         return SparseRow(values, self.columns, awake, self.upcoming, self.shift, self.ahead)
+
+    def lying(self, ahead: float) -> "SparseRow":
+        return SparseRow(self.values, self.columns, self.awake, self.upcoming, self.shift, ahead)
 
     def dense(self, scratch: Array) -> DenseRow:
         fill(scratch, 0.0)
