@@ -13,6 +13,8 @@ def refresh(state: Any) -> Any:
     """Call `refresh` on every member that has one, innermost first."""
     if not isinstance(state, tuple):
         return state
+    if hasattr(state, "refresh_members"):  # It knows which few of many have asked.
+        return state.refresh_members()
     parts = [refresh(part) if isinstance(part, tuple) else part for part in state]
     if any(new is not old for new, old in zip(parts, state, strict=True)):
         state = rebuild(state, parts)
