@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from olframe.comparators.verdict import Part
 from olframe.data.frames import Frame
 from olframe.jobs.outputs import coefficients_output, write_coefficients
 from olframe.model.group import Group
@@ -29,4 +30,12 @@ def scores(source: Frame | None, figures: Mapping[str, Mapping[str, float]]) -> 
     names = dict.fromkeys(name for own in figures.values() for name in own)
     columns = {name: [own.get(name) for own in figures.values()] for name in names}
     table = pa.table({"forecaster": list(figures)} | columns)
+    return source.like(table, ()) if source else table
+
+
+def parts(source: Frame | None, kind: str, worst_first: Sequence[Part]) -> Any:
+    """A verdict's breakdown by series or by horizon."""
+    names, *columns = zip(*worst_first, strict=True)
+    keys = list(map(int, names)) if kind == "horizon" else names
+    table = pa.table([keys, *columns], [kind, *Part._fields[1:]])
     return source.like(table, ()) if source else table

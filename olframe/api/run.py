@@ -1,10 +1,12 @@
 """What `play`, `learn`, `aggregate` and `predict` return."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import attrs
 
+from olframe.comparators.verdict import Verdict
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.protocol.result import Result
@@ -25,6 +27,16 @@ class Run(Result):
     notes: Sequence[str] = attrs.field(default=(), repr=False)
     """What the command's summary would say of the rows and the columns."""
     tables: Mapping[str, Callable[[], Any]] = attrs.field(factory=dict, repr=False)
+    _verdict: Verdict | Callable[[], Verdict | None] | None = attrs.field(default=None, repr=False)
+    """Arrays are judged only on demand, since that can cost more than learning them."""
+
+    @functools.cached_property
+    def verdict(self) -> Verdict | None:
+        """Of `aggregate`: whether the forecasts beat the experts' mean. `print` gives the sentence.
+
+        None if no row could be scored.
+        """
+        return self._verdict() if callable(self._verdict) else self._verdict
 
     @classmethod
     def of(cls, result: Result, **more: Any) -> Self:
@@ -32,6 +44,8 @@ class Run(Result):
 
     def frame(self, name: str) -> Any:
         """`predictions`, `weights`, `coefficients` or `scores`, as a table.
+
+        A verdict adds `series` and `horizons`, worst first.
 
         It is a frame of the library that the data came in, with that frame's keys and index; and
         for a file or an array it is a `pyarrow.Table`.

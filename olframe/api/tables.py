@@ -46,7 +46,12 @@ def fit(
         ),
         "scores": functools.partial(framing.scores, frame, figures),
     }
-    return Run.of(result, notes=outcome.notes(), **_by_row(frame, group, outcome.outputs, tables))
+    if verdict := outcome.scoreboard.verdict:
+        tables["series"] = functools.partial(framing.parts, frame, "series", verdict.by_series)
+        tables["horizons"] = functools.partial(framing.parts, frame, "horizon", verdict.by_horizon)
+    notes = [*outcome.notes(), *outcome.scoreboard.premises()]
+    fields = _by_row(frame, group, outcome.outputs, tables)
+    return Run.of(result, notes=notes, verdict=verdict, **fields)
 
 
 def predict(data: Any, options: Mapping[str, Any]) -> Run:

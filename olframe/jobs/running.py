@@ -92,7 +92,7 @@ def run_job(
         group, surveys = job.group, bool(job.ledgers) and not run.all_new
         reader = request.reader(stack, job, rereads=surveys)
         update = catch_up(job, reader, run.ignore_revisions) if surveys else Update()
-        outcome, paths = Outcome(group, reader, update), (run.predictions, run.weights)
+        outcome, paths = Outcome(group, reader, update, run), (run.predictions, run.weights)
         outputs = RowOutputs(stack, group, reader.roles, paths, request.kept)
         coefficients = coefficients_output(stack, group, reader.roles.by, run.coefficients, False)
         figures = JobReport(run.out, outcome) if run.out else None

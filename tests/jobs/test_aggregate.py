@@ -21,6 +21,7 @@ def test_the_summary_sets_the_mix_beside_operas_oracles(desk, shared):
     opera = desk.read(shared / "reference/experts_rmse.csv").set_index(["table", "method"])["rmse"]
     result = desk.run(f"{MIX} {shared}/data/experts/electric_load.csv")
     rivals, opera = result["rivals"], opera["electric_load"]
+    del rivals["median"]
     assert list(rivals)[4:] == ["best shifting"]
     expected = opera[["uniform", "best_expert", "best_convex", "best_linear"]]
     assert_allclose([scores["rmse"] for scores in rivals.values()][:4], expected, rtol=1e-6)
@@ -38,7 +39,7 @@ def test_identical_experts_tie_the_same_way_every_time(desk):
     frame = table(30).assign(c=lambda it: it["a"])
     first, again = desk.run(MIX, frame), desk.run(MIX, frame)
     assert first == again
-    assert len(first["rivals"]) == 5
+    assert len(first["rivals"]) == 6
 
 
 def test_negative_regret_is_shown_with_its_comparator(desk):
