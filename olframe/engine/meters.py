@@ -19,7 +19,8 @@ from olframe.registry.specs import describe, resolve
 def choose_meters(specs: Iterable[Any] | None) -> dict[str, Meter]:
     """Meters by name: `loss`, then those given, or else the default ones."""
     if specs is None:
-        specs = [name for name, cls in installed().classes["meters"].items() if cls.default]
+        names = [name for name, cls in installed().classes["meters"].items() if cls.default]
+        return {name: meter.by_default() for name, meter in choose_meters(names).items()}
     specs = [specs] if isinstance(specs, str | Meter) else specs
     return {describe(spec): resolve("meters", spec) for spec in ("loss", *specs)}
 

@@ -41,6 +41,10 @@ class Meter:
     takes_many_classes: ClassVar[bool] = False
     """Whether it applies under the softmax loss, where a prediction is a score for each class."""
 
+    def by_default(self) -> "Meter":
+        """The meter as it runs where nobody named it. A costly one may then do less."""
+        return self
+
     def start(self, world: World) -> None:
         """Set up what the meter keeps, as attributes."""
 

@@ -1,23 +1,34 @@
 """Regret against the best fixed point."""
 
+import copy
+
 import attrs
 
 import olframe
 
 
+class SolvingMeter(olframe.Meter):
+    """A default meter with a comparator. Unless it is named, it gives up on a slow one."""
+
+    default, frugal = True, False
+
+    def by_default(self) -> "SolvingMeter":
+        meter = copy.copy(self)
+        meter.frugal = True
+        return meter
+
+
 @attrs.define(slots=False)
-class Regret(olframe.Meter):
+class Regret(SolvingMeter):
     """The total loss, minus that of the domain's best fixed point on the same rounds.
 
     It may be negative. Under a loss that is neither square nor linear it keeps the rows, and once
     they are many it is read only when the rounds double, and then only at the end.
     """
 
-    default = True
-
     def start(self, world: olframe.World) -> None:
         self.game, self.hindsight, self.gap = world.game, world.hindsight, 0.0
-        self.past = None if self.hindsight else past_of(world)
+        self.past = None if self.hindsight else past_of(world, self.frugal)
 
     def record(self, played: olframe.RoundsPlayed) -> None:
         if self.past:
@@ -37,12 +48,13 @@ class Regret(olframe.Meter):
         return f"against the best fixed point of {self.game.domain}{certified}"
 
 
-def past_of(world: olframe.World) -> olframe.Past:
-    return olframe.Past(world.game, world.opponent if world.oblivious else None)
+def past_of(world: olframe.World, frugal: bool = False) -> olframe.Past:
+    return olframe.Past(world.game, world.opponent if world.oblivious else None, frugal)
 
 
 def worth_solving(past: olframe.Past, standing: olframe.Standing) -> bool:
     if standing.total_weight == 0:
         raise olframe.UnsuitableError("no row had both a prediction and a label")
     doubled = standing.round.bit_count() == 1
-    return standing.last or past.effort < (2**31 if doubled else 2**28)
+    is_cheap = standing.last or past.effort < (2**31 if doubled else 2**28)
+    return past.affords(standing.last) and is_cheap

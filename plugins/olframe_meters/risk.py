@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 import olframe
-from olframe_meters.regret import worth_solving
+from olframe_meters.regret import SolvingMeter, worth_solving
 from olframe_meters.sums import add_in_order
 
 
@@ -33,7 +33,7 @@ class ExcessRisk(olframe.Meter):
 
 
 @attrs.define(slots=False)
-class L1Gap(olframe.Meter):
+class L1Gap(SolvingMeter):
     """The risk of the present iterate, minus the least risk on the ℓ1 ball.
 
     Where the risk is not known, as on a file, the mean loss on the rows so far stands for it.
@@ -41,8 +41,6 @@ class L1Gap(olframe.Meter):
 
     radius: float | None = olframe.positive(None)
     """The ball's radius. By default the game's, where its domain is an ℓ1 ball."""
-
-    default = True
 
     def start(self, world: olframe.World) -> None:
         game = world.game
@@ -53,7 +51,10 @@ class L1Gap(olframe.Meter):
         self.ball = (
             olframe.L1Ball(self.radius, free=game.domain.free) if self.radius else game.domain
         )
-        self.risk, self.past = world.risk, None if world.risk else olframe.Past(game)
+        self.risk, self.past = (
+            world.risk,
+            None if world.risk else olframe.Past(game, frugal=self.frugal),
+        )
         self.least = _least_risk(world, self.ball) if world.risk else 0.0
 
     def record(self, played: olframe.RoundsPlayed) -> None:
