@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from olframe.api.run import Run
+from olframe.data.classes import ManyClasses
 from olframe.data.matrices import batches_of, is_table, numeric
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
@@ -73,17 +74,23 @@ def fit_rows(
         raise InputError(f"there is nothing to learn from a table of shape {x.shape}")
     weight, awake = (numeric(given[it], "weights") if it in given else None for it in _BY_ROW[:2])
     batches = batches_of(x, labels, weight, awake, block_numbers(given.get("block"), len(labels)))
-    predictions = np.empty(len(labels))
+    if keep_weights and stepper.game.classes:
+        raise InputError("keep_weights is not for the softmax loss, which has many points a row")
+    predictions = stepper.empty_predictions(len(labels))
     weights = np.zeros((len(labels), stepper.game.intercept + x.shape[1])) if keep_weights else None
     stepper.queue.delay = ModelOptions(delay=given.get("delay", 0)).delay
     stepper.start("table", len(labels), x.shape[1], queued=True)
     model.learn_batches(batches, predictions, weights)
     stepper.flush()
-    result, predictions = model.finish(), stepper.game.loss.output(predictions)
+    result = model.finish()
     model.observe()
     stepper.queue.seen = 0
-    rest = bias(predictions, weights, x) if experts and weights is not None else None
+    scores, predictions = predictions, stepper.game.loss.output(predictions)
     columns = {"predictions": {"prediction": predictions}}
+    if isinstance(known := model.schema.classes, ManyClasses):
+        columns["predictions"] = known.columns(scores, predictions)
+        predictions = predictions[:, stepper.classes()[1]]
+    rest = bias(predictions, weights, x) if experts and weights is not None else None
     if weights is not None:
         names = coordinate_names(
             model.schema.features, stepper.game.intercept, range(weights.shape[1])

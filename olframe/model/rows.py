@@ -1,15 +1,12 @@
-"""Python's rows and labels, through a schema."""
+"""Python's rows, through a schema."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from olframe.data.cells import CellError, is_missing
 from olframe.data.matrices import encode_matrix, is_table, numeric
-from olframe.data.records import RecordReader
 from olframe.data.schema import Schema
-from olframe.errors import InputError, RowError
+from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch, concatenate
 
@@ -41,44 +38,3 @@ def encode_row(x: Any, schema: Schema, learning: bool) -> tuple[Array, Array, in
     if hasattr(matrix, "indices"):
         return matrix.indices, matrix.data, matrix.shape[1]
     return np.arange(matrix.shape[1]), matrix[0], matrix.shape[1]
-
-
-def one_for_each_row(values: Any, count: int) -> Array:
-    """Labels as a vector."""
-    array = (
-        np.ma.filled(values.astype(object), None)
-        if np.ma.isMaskedArray(values)
-        else np.asarray(values)
-    )
-    array = array[:, 0] if array.shape[1:] == (1,) else array
-    if array.shape != (count,):
-        raise InputError(f"{count:,} rows need as many labels, not the shape {array.shape}")
-    return array
-
-
-def distinct(labels: Array) -> tuple[list[Any], Array]:
-    """The labels in order of first appearance, and each row's place among them."""
-    if labels.dtype.kind == "O":
-        labels = np.array(["" if is_missing(label) else str(label) for label in labels])
-    values, firsts, which = np.unique(labels, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)
-    return values[order].tolist(), np.argsort(order)[which]
-
-
-def signs(labels: list[Any], codes: Array, schema: Schema) -> Array:
-    try:
-        return np.array(schema.classes.signs(labels, schema.options.missing))[codes]
-    except CellError as error:
-        raise RowError(int((codes == error.place).argmax()), error.problem) from None
-
-
-def numeric_labels(labels: Array, records: RecordReader) -> Array:
-    if labels.dtype.kind in "biuf":
-        return labels
-    return np.array([numeric_label(label, records) for label in labels.tolist()])
-
-
-def numeric_label(label: Any, records: RecordReader) -> float:
-    if isinstance(label, str):
-        return records.parse("the label", label, True, "; for two classes, use the loss logistic")
-    return math.nan if is_missing(label) else float(numeric(label, "labels").item())

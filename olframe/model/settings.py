@@ -17,6 +17,8 @@ def resolved(options: ModelOptions, experts: bool) -> ModelOptions:
     loss = resolve("losses", options.loss or ("pinball" if options.quantiles else "square"))
     if options.quantiles and describe(loss) != "pinball":
         raise InputError("--quantiles sets the loss to pinball at each level: leave out --loss")
+    if experts and loss.multinomial:
+        raise InputError("the softmax loss is for `learn`: an expert forecasts one number")
     learner = resolve("learners", options.learner or "auto")
     domain = resolve("domains", options.domain or (Simplex() if experts else Everywhere()))
     settings = attrs.evolve(options, learner=learner, loss=loss, domain=domain)
@@ -35,6 +37,7 @@ def games(settings: ModelOptions, experts: bool) -> list[Game]:
             domain=settings.domain,
             loss=loss.for_experts() if experts else loss,
             experts=experts,
+            classes=int(loss.multinomial),
             intercept=not (experts or settings.no_intercept),
         )
         for loss in losses or [settings.loss]

@@ -10,12 +10,15 @@ import attrs
 import numpy as np
 
 from olframe import jit
+from olframe.data.classes import ManyClasses
 from olframe.data.features import Features
 from olframe.data.schema import Schema
 from olframe.engine import pacing
+from olframe.engine.classwise import fitted
 from olframe.engine.engine import Engine
 from olframe.engine.loop import PREDICT, SCORE, STEP
 from olframe.engine.meters import choose_meters
+from olframe.engine.pairing import note_size
 from olframe.engine.player import Pass, Player, new_player
 from olframe.errors import InputError, RowError
 from olframe.geometry.vectors import Array
@@ -23,9 +26,10 @@ from olframe.model.waiting import BlockQueue, Issued, WaitingRows, gathered, lab
 from olframe.options import ModelOptions
 from olframe.protocol.batch import Batch, concatenate
 from olframe.protocol.environment import World
-from olframe.protocol.events import RunStarted
+from olframe.protocol.events import Announced, RunStarted
 from olframe.protocol.game import Game
 from olframe.protocol.result import Result
+from olframe.registry.plugins import installed
 from olframe.registry.specs import describe
 from olframe.state.damage import require
 from olframe.state.players import export_player, import_player, was_migrated
@@ -53,7 +57,7 @@ class Stepper:
         self.waiting, self.queue = WaitingRows(), BlockQueue(settings.delay)
         self.observers, self.debug = Observers(), jit.interpreting()
         self.engine: Engine | None = None
-        self._stand_in: tuple[tuple[int, int], Player] | None = None
+        self._stand_in: tuple[tuple[int, ...], Player] | None = None
 
     @property
     def learned(self) -> int:
@@ -86,14 +90,15 @@ class Stepper:
         player = self.player
         if player and not (self.game.experts and width > player.game.dim):
             return player
-        if not self._stand_in or self._stand_in[0] != (width, self.learned):
+        purpose = width, self.learned, self._class_room
+        if not self._stand_in or self._stand_in[0] != purpose:
             with jit.interpreted(self.debug):
                 stand_in = (
                     self._imported(export_player(player)) if player else self._new_player(width)
                 )
                 if stand_in.game.dim < width:
                     stand_in.grow(width)
-            self._stand_in = (width, self.learned), stand_in
+            self._stand_in = purpose, stand_in
         return self._stand_in[1]
 
     def start(
@@ -121,32 +126,52 @@ class Stepper:
         iterates: Array | None = None,
     ) -> None:
         """Forecast and learn rows in turn. A `RowError` counts its row from the first of them."""
-        done = 0
+
+        def feed(batch: Batch, rows: slice) -> None:
+            engine = self.running(batch.x.shape[1])
+            outputs = (it if it is None else it[rows] for it in (predictions, iterates))
+            first = engine.round
+            try:
+                engine.feed(batch, *outputs)
+            except RowError as error:  # The engine counts from the start of its run.
+                raise error.moved(-first) from None
+
         with jit.interpreted(self.debug):
-            for batch in pacing.limited(batches, None):
-                engine, rows = self.running(batch.x.shape[1]), slice(done, done + len(batch))
-                first = engine.round
-                try:
-                    engine.feed(
-                        batch, *(it if it is None else it[rows] for it in (predictions, iterates))
-                    )
-                except RowError as error:
-                    raise error.moved(max(done - first, -error.row)) from None
-                done += len(batch)
+            self._in_turn(batches, feed)
 
     def predict(
         self, batches: Iterable[Batch], predictions: Array, iterates: Array | None = None
     ) -> None:
         """Forecast rows by the kept model, and leave no trace."""
-        done = 0
-        for batch in batches:
-            player, rows = self.predictor_for(batch.x.shape[1]), slice(done, done + len(batch))
+
+        def forecast(batch: Batch, rows: slice) -> None:
+            player = self.predictor_for(batch.x.shape[1])
             held = 0 if iterates is None else len(batch)
-            current = self._pass(player, batch, PREDICT, done, math.inf, iterates=held)
-            predictions[rows] = current.predictions
+            current = self._pass(player, batch, PREDICT, math.inf, iterates=held)
+            predictions[rows] = current.issued(slice(None))
             if iterates is not None:
                 iterates[rows] = current.iterates
-            done += len(batch)
+
+        self._in_turn(batches, forecast)
+
+    def empty_predictions(self, count: int) -> Array:
+        """An array for `learn` or `predict` to fill. Under softmax, a column for each class."""
+        return np.empty((count, self._class_room) if self.game.classes else count)
+
+    def classes(self, player: Player | None = None) -> tuple[Sequence[Any], Array]:
+        """Under softmax, the labels and the numbers of the classes that take part, as shown."""
+        known: Any = self.schema.classes
+        player = player or self.predictor_for(self.schema.features.width)
+        return known.among(player.state.met)
+
+    def make_class_room(self, player: Player | None = None) -> None:
+        if isinstance(known := self.schema.classes, ManyClasses) and (it := player or self.player):
+            with jit.interpreted(self.debug):
+                it.make_class_room(len(known.labels), known.declared)
+
+    def announce(self, topic: str, message: str) -> None:
+        event = Announced(self.engine.round if self.engine else 0, topic, message)
+        installed().hooks(self.observers.subscribers).olframe_announced(event=event)
 
     def awaits(self, positions: Array) -> Array:
         """Whether each of a table's rows can still be given a label."""
@@ -167,19 +192,22 @@ class Stepper:
         rows = labelled(gathered(entries), slice(None), labels, weights)
         predictions = np.array([it.prediction for it in entries])
         blanks = self.blanks_after(entries)
-        self.learn_late(rows, predictions, np.array([it.note for it in entries]))
+        size = max(len(it.note) for it in entries)
+        self.learn_late(rows, predictions, np.array([fitted(it.note, size) for it in entries]))
         self.blanks = blanks
         for id in ids:
             del self.waiting.by_id[id]
 
     def learn_late(self, rows: Batch, predictions: Array, notes: Array) -> None:
         with jit.interpreted(self.debug):
+            self.make_class_room()
             engine = self.running(rows.x.shape[1])
             engine.feed_late(self._with_every_expert(rows), predictions, notes)
 
     def flush(self) -> None:
         """Learn the labels that blocks and delays still hold back."""
         if self.player and len(self.queue):
+            self.make_class_room()
             self.queue.flush(self.player)
 
     def start_again(self, batches: Iterable[Batch]) -> None:
@@ -198,11 +226,12 @@ class Stepper:
                 return batches
             # To undo takes a copy of the state. Few rows are cheaper to try out beforehand.
             grows = not hasattr(x, "indptr") and x.shape[1] + self.game.intercept > player.game.dim
+            grows |= self._class_room > player.game.classes
             are_few = x.size < 10 * player.game.dim and not grows
-            if are_few or self.running().watched:
-                self._try_out(player, batches := list(batches))
             if not are_few:
                 saved = copy.deepcopy(export_player(player))
+            if are_few or self.running().watched:
+                self._try_out(player, batches := list(batches))
             return batches
 
         try:
@@ -214,10 +243,13 @@ class Stepper:
             raise
 
     def point(self) -> Array:
-        """The kept model, with an entry for each of the schema's features."""
+        """The kept model, with an entry for each of the schema's features.
+
+        Under softmax it has a row for each of `classes()`.
+        """
         width = self.schema.features.width
-        size, kept = self.game.intercept + width, self.predictor_for(width).kept()
-        return np.pad(kept[:size], (0, max(size - len(kept), 0)))
+        kept = fitted(self.predictor_for(width).kept(), self.game.intercept + width)
+        return kept[self.classes()[1]] if self.game.classes else kept
 
     def bias(self) -> float:
         return self.player.bias() if self.player and self.game.experts else 0.0
@@ -226,8 +258,8 @@ class Stepper:
         player = self.player and export_player(self.player)
         return {
             "player": player,
-            "waiting": self.waiting.export(self.learned),
-            "queue": self.queue.export(),
+            "waiting": self.waiting.export(self.learned, self._saved_note_size),
+            "queue": self.queue.export(self._saved_note_size),
         }
 
     def restore(self, saved: dict[str, Any]) -> bool:
@@ -238,8 +270,10 @@ class Stepper:
             require(
                 dim <= (width if self.game.experts else most), "the model outgrows its features"
             )
+            classes = saved["player"].get("classes", 0)
+            require(classes <= self._class_room, "the model has classes that have no names")
             self.player = self._imported(saved["player"])
-        size = self.player.note_size if self.player else self.settings.learner.note_size(self.game)
+        size = self._saved_note_size
         waiting, queue = saved["waiting"], saved["queue"]
         # A learner that has not started keeps no revision, and loses nothing by new notes.
         stale = not self.player or was_migrated(self.player, saved["player"])
@@ -259,30 +293,46 @@ class Stepper:
         rows = self._with_every_expert(rows)
         player = self.predictor_for(rows.x.shape[1])
         notes = np.zeros((len(rows), player.note_size))
-        return self._pass(player, rows, PREDICT, 0, waiting, notes=notes).notes
+        return self._pass(player, rows, PREDICT, waiting, notes=notes).notes
 
     def _with_every_expert(self, rows: Batch) -> Batch:
         """Those who have joined since the rows were forecast were asleep."""
         nobody = Batch(np.empty((0, self.schema.features.width)))
         return concatenate([rows, nobody]) if self.game.experts else rows
 
-    def _try_out(self, player: Player, rows: Sequence[Batch]) -> None:
-        totals, done = (player.tally.loss, player.tally.weight), 0
+    @property
+    def _class_room(self) -> int:
+        return max(len(self.schema.classes.names), 1) if self.game.classes else 0
+
+    def _in_turn(self, batches: Iterable[Batch], play: Callable[[Batch, slice], Any]) -> None:
+        """Play batches of a size that suits the engine, each with its place among all the rows."""
+        self.make_class_room()
+        done, size = 0, self._note_size(self._class_room) if self.game.classes else 0
+        for batch in pacing.limited(batches, None, size):
+            try:
+                play(batch, slice(done, done + len(batch)))
+            except RowError as error:
+                # A row that an earlier call left in the queue comes before the first of these.
+                raise error.moved(max(done, -error.row)) from None
+            done += len(batch)
+
+    def _note_size(self, classes: int) -> int:
+        return note_size(self.settings.learner, attrs.evolve(self.game, classes=classes))
+
+    @property
+    def _saved_note_size(self) -> int:
+        return self.player.note_size if self.player else self._note_size(self._class_room)
+
+    def _try_out(self, player: Player, batches: Sequence[Batch]) -> None:
+        tally = player.tally.copy()
         try:
-            for batch in rows:
-                self._pass(player, batch, PREDICT | SCORE, done)
-                done += len(batch)
+            self._in_turn(batches, lambda batch, _: self._pass(player, batch, PREDICT | SCORE))
         finally:
-            player.tally.loss, player.tally.weight = totals
+            for name in tally.dtype.names:
+                player.tally[name] = tally[name]
 
     def _pass(
-        self,
-        player: Player,
-        batch: Batch,
-        actions: int,
-        done: int,
-        waiting: float = 0,
-        **options: Any,
+        self, player: Player, batch: Batch, actions: int, waiting: float = 0, **options: Any
     ) -> Pass:
         """Take the same actions on each row. Features that the player lacks have no effect."""
         room = player.game.dim - self.game.intercept
@@ -292,16 +342,14 @@ class Stepper:
         with jit.interpreted(self.debug):
             current = Pass(player, batch, np.arange(len(batch)) * STEP + actions, **options)
         current.follow(waiting)
-        try:
-            current.play(0, len(batch))
-        except RowError as error:
-            raise error.moved(done) from None
+        current.play(0, len(batch))
         return current
 
     def _new_player(self, width: int) -> Player:
         game = attrs.evolve(self.game, dim=max(width, 1) + self.game.intercept)
         with jit.interpreted(self.debug):
-            return new_player(self.settings.learner, game)
+            self.make_class_room(player := new_player(self.settings.learner, game))
+        return player
 
     def _imported(self, saved: dict[str, Any]) -> Player:
         with jit.interpreted(self.debug):

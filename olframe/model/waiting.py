@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import attrs
 import numpy as np
 
 from olframe.data.records import Cells
+from olframe.engine.classwise import fitted
 from olframe.engine.delays import DelayedFeedback
 from olframe.engine.player import Pass, Player
 from olframe.errors import InputError
@@ -35,22 +37,49 @@ class Issued(NamedTuple):
     """How many rows the learner had learned then, where that is known."""
     serial: int = 0
     """How many rows had begun to wait before it, without those that got no forecast."""
+    since: float = -math.inf
+    """When it began to wait, in seconds. A table's row is older than any other."""
+    label: float = math.nan
+    """With its `weight`, one that has come and is held until the row expires."""
+    weight: float = 1.0
 
 
 class WaitingRows:
     """By id, oldest first. A table's row has the id `table_id(its position in its series)`."""
 
     def __init__(self, most: int = MAX_PENDING) -> None:
-        self.most, self.added = most, 0
-        self.by_id: dict[Hashable, Issued] = {}
+        self.most, self.added, self.dropped = most, 0, 0
+        # A plain dictionary is slow to find its first key once many have left.
+        self.by_id: OrderedDict[Hashable, Issued] = OrderedDict()
+        self._latest, self._in_time_order = -math.inf, True
 
     def add(self, id: Hashable, issued: Issued) -> None:
         if id in self.by_id:
             raise InputError(f"a row with the id {id!r} is already waiting for its label")
+        self._append(id, issued)
+        if len(self.by_id) > self.most:
+            self._drop(1)
+
+    def _append(self, id: Hashable, issued: Issued) -> None:
         self.by_id[id] = issued
         self.added += not math.isnan(issued.prediction)
-        if len(self.by_id) > self.most:
-            del self.by_id[next(iter(self.by_id))]
+        self._in_time_order &= issued.since >= self._latest
+        self._latest = issued.since
+
+    def _drop(self, count: int) -> None:
+        for _ in range(count):
+            self.by_id.popitem(last=False)
+            self.dropped += 1
+
+    def overdue(self, before: float, keep: int) -> list[Hashable]:
+        """The rows that began to wait before a time, and those that are not the last `keep`."""
+        ids, excess = [], len(self.by_id) - keep
+        for place, (id, issued) in enumerate(self.by_id.items()):
+            if place < excess or issued.since < before:
+                ids.append(id)
+            elif self._in_time_order:
+                break
+        return ids
 
     def add_table(self, positions: Array, rows: Batch, predictions: Array, notes: Array) -> None:
         numbers = (rows.x.data if rows.sparse else rows.x).size + notes.size + len(rows)
@@ -62,18 +91,18 @@ class WaitingRows:
         )
         self.by_id.update(zip(map(table_id, positions.tolist()), entries, strict=True))
         self.added += len(rows)
-        for id in list(itertools.islice(self.by_id, max(len(self.by_id) - room, 0))):
-            del self.by_id[id]
+        self._in_time_order &= self._latest == -math.inf
+        self._drop(len(self.by_id) - room)
 
     def find(self, id: Hashable) -> Issued:
         if id not in self.by_id:
             raise InputError(
-                f"no row with the id {id!r} is waiting: it was never predicted, is already learned,"
-                f" or was dropped as the oldest of more than max_pending={self.most:,}"
+                f"no row with the id {id!r} is waiting: it was never predicted, is already learned"
+                f" or cancelled, or was dropped as the oldest beyond max_pending={self.most:,}"
             )
         return self.by_id[id]
 
-    def export(self, learned: int) -> dict[str, Any]:
+    def export(self, learned: int, note_size: int) -> dict[str, Any]:
         """Notes are most of its size: those that the present state would repeat are left out."""
         entries = list(self.by_id.values())
         tabled = [it for it in entries if isinstance(it.row, Batch)]
@@ -83,11 +112,13 @@ class WaitingRows:
         noted = entries[: len(entries) - len(list(repeatable))]
         return {
             "most": self.most,
+            "dropped": self.dropped,
+            "since_label_weight": np.array([(it.since, it.label, it.weight) for it in entries]),
             "ids": list(map(export_id, self.by_id)),
             "cells": [None if isinstance(it.row, Batch) else it.row for it in entries],
             "rows": export_batch(gathered(tabled)) if tabled else None,
             "predictions": np.array([it.prediction for it in noted]),
-            "notes": np.array([it.note for it in noted]),
+            "notes": np.array([fitted(it.note, note_size) for it in noted]),
         }
 
     @classmethod
@@ -99,12 +130,14 @@ class WaitingRows:
         require(not noted or saved["notes"].shape == (noted, note_size), "a note is missing")
         said = zip(saved["predictions"].tolist(), saved["notes"], strict=True)
         positions, nothing = itertools.count(), (0.0, np.empty(0))
-        for id, cells in zip(saved["ids"], saved["cells"], strict=True):
+        waiting.dropped = int(saved.get("dropped", 0))
+        unknown = np.tile([-math.inf, math.nan, 1.0], (len(saved["ids"]), 1))
+        extras = saved.get("since_label_weight", unknown).tolist()
+        for id, cells, extra in zip(saved["ids"], saved["cells"], extras, strict=True):
             row, position = (rows, next(positions)) if cells is None else (cells, 0)
             prediction, note = next(said, nothing)
-            issued = Issued(row, position, prediction, note, serial=waiting.added)
-            waiting.by_id[import_id(id)] = issued
-            waiting.added += not math.isnan(prediction)
+            issued = Issued(row, position, prediction, note, -1, waiting.added, *extra)
+            waiting._append(import_id(id), issued)
         return waiting
 
 
@@ -163,13 +196,13 @@ class BlockQueue(DelayedFeedback):
         if self.rows is not None and len(positions):
             self.rows = labelled(self.rows, positions - (self.seen - len(self)), labels, weights)
 
-    def export(self) -> dict[str, Any]:
+    def export(self, note_size: int) -> dict[str, Any]:
         rows = None if self.rows is None else export_batch(self.rows)
         return {
             "seen": self.seen,
             "rows": rows,
             "predictions": self.predictions,
-            "notes": self.notes,
+            "notes": None if self.notes is None else fitted(self.notes, note_size),
         }
 
     @classmethod

@@ -5,6 +5,7 @@ from olframe_losses.classification import Hinge, Logistic, LogLoss
 from olframe_losses.counts import Poisson, PoissonRate
 from olframe_losses.log_wealth import LogWealth
 from olframe_losses.regression import Absolute, Huber, Percentage, Pinball, Square
+from olframe_losses.softmax import Softmax
 
 
 @olframe.hookimpl
@@ -21,5 +22,6 @@ def olframe_losses() -> dict[str, type[olframe.Loss]]:
         "pinball": Pinball,
         "poisson": Poisson,
         "poisson-rate": PoissonRate,
+        "softmax": Softmax,
         "square": Square,
     }

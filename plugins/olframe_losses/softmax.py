@@ -26,6 +26,9 @@ class Softmax(olframe.Loss):
             loss = np.logaddexp.reduce(prediction, axis=-1) - own
         return np.where(np.isfinite(own), loss, np.log(known + 1.0))
 
+    def slope(self, prediction: Any, label: Any) -> Any:
+        raise olframe.InputError("the softmax loss needs a table, and has no slope in one number")
+
     def output(self, prediction: Any) -> Any:
         """NaN where no class was known."""
         with np.errstate(invalid="ignore"):

@@ -125,15 +125,6 @@ def test_late_labels_are_scored_on_what_was_issued():
         model.learn_one(id=1, y=0.0)
 
 
-def test_waiting_rows_are_bounded():
-    model = olframe.Model("adagrad", max_pending=2)
-    for t in range(3):
-        model.predict_one(X[t], id=t)
-    model.learn_one(id=1, y=1.0)
-    with pytest.raises(olframe.InputError, match="max_pending=2"):
-        model.learn_one(id=0, y=1.0)
-
-
 @pytest.mark.parametrize(("block", "delay"), [(None, 3), (7, 0), (7, 2)])
 def test_a_backtest_equals_the_same_job_run_by_ids(block, delay):
     learner, size = Mix(["adagrad", "ogd"]), block or 1
