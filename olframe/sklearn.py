@@ -1,5 +1,6 @@
 """olframe's learners as scikit-learn estimators. Importing this needs scikit-learn."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,25 +13,28 @@ from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.model.model import Model
 from olframe.protocol.loss import Loss
-from olframe.registry.specs import resolve
+from olframe.registry.specs import describe, resolve
 
 ROWS = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
 
 
 class _Online(BaseEstimator):
-    def __init__(self, learner: Any, loss: Any, fit_intercept: bool) -> None:
+    features: Any = None
+
+    def __init__(self, learner: Any, loss: Any, fit_intercept: bool, features: Any) -> None:
         self.learner, self.loss, self.fit_intercept = learner, loss, fit_intercept
+        self.features = features
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
-    def _new_model(self, binary: bool) -> Model:
-        if resolve("losses", self.loss).binary != binary:
-            raise InputError(f"a {type(self).__name__.lower()} cannot use the loss {self.loss}")
-        classes = (False, True) if binary else None
-        return Model(self.learner, self.loss, intercept=self.fit_intercept, classes=classes)
+    def _new_model(self, loss: Any, classes: Sequence[Any] | None = None) -> Model:
+        if resolve("losses", loss).has_classes != (classes is not None):
+            raise InputError(f"a {type(self).__name__.lower()} cannot use the loss {loss}")
+        intercept, features = self.fit_intercept, self.features or ()
+        return Model(self.learner, loss, intercept=intercept, classes=classes, features=features)
 
     def _rows(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -41,9 +45,14 @@ class Regressor(RegressorMixin, _Online):
     """An online linear regressor. `fit` starts afresh and makes one pass, in the rows' order."""
 
     def __init__(
-        self, learner: Any = "auto", loss: Any = "square", *, fit_intercept: bool = True
+        self,
+        learner: Any = "auto",
+        loss: Any = "square",
+        *,
+        fit_intercept: bool = True,
+        features: Any = None,
     ) -> None:
-        super().__init__(learner, loss, fit_intercept)
+        super().__init__(learner, loss, fit_intercept, features)
 
     def fit(self, X: Any, y: Any) -> Self:
         self.__dict__.pop("model_", None)
@@ -52,7 +61,7 @@ class Regressor(RegressorMixin, _Online):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         first = not hasattr(self, "model_")
         X, y = validate_data(self, X, y, reset=first, y_numeric=True, **ROWS)
-        model: Model = self._new_model(binary=False) if first else self.model_
+        model: Model = self._new_model(self.loss) if first else self.model_
         self.model_: Model = model.partial_fit(X, y, sample_weight)
         return self
 
@@ -70,16 +79,24 @@ class Regressor(RegressorMixin, _Online):
 
 
 class Classifier(ClassifierMixin, _Online):
-    """An online linear classifier. With three classes or more, each has a model against the rest.
+    """An online linear classifier.
+
+    With three classes or more, the logistic loss becomes softmax. Under any other loss, each class
+    has a model against the rest.
 
     `fit` starts afresh and makes one pass, in the rows' order, unless they come class by class:
     it then deals the classes out evenly.
     """
 
     def __init__(
-        self, learner: Any = "auto", loss: Any = "logistic", *, fit_intercept: bool = True
+        self,
+        learner: Any = "auto",
+        loss: Any = "logistic",
+        *,
+        fit_intercept: bool = True,
+        features: Any = None,
     ) -> None:
-        super().__init__(learner, loss, fit_intercept)
+        super().__init__(learner, loss, fit_intercept, features)
 
     def fit(self, X: Any, y: Any) -> Self:
         self.__dict__.pop("models_", None)
@@ -103,19 +120,34 @@ class Classifier(ClassifierMixin, _Online):
         if may_reorder and np.count_nonzero(y[1:] != y[:-1]) < len(known):
             order = _interleaved(y)
             X, y = X[order], y[order]
-        positives = known[1:] if len(known) == 2 else known
-        models: list[Model] = [self._new_model(True) for _ in positives] if first else self.models_
-        for model, positive in zip(models, positives, strict=True):
-            model.partial_fit(X, y == positive, sample_weight)
+        models, numbers = (
+            self._new_models(len(known)) if first else self.models_,
+            known.searchsorted(y),
+        )
+        for number, model in enumerate(models):
+            model.partial_fit(X, numbers if len(models) == 1 else numbers == number, sample_weight)
         self.classes_: Array = known
         self.models_: list[Model] = models
         return self
 
+    def _new_models(self, count: int) -> list[Model]:
+        loss = resolve("losses", self.loss)
+        if loss.multinomial or (count > 2 and describe(loss) == "logistic"):
+            return [self._new_model(loss if loss.multinomial else "softmax", range(count))]
+        return [self._new_model(self.loss, (False, True)) for _ in range(count if count > 2 else 1)]
+
+    def _by_class(self, parts: Iterable[Any]) -> Array:
+        """The models' figures side by side. With two classes, only the second's lead is given."""
+        whole = np.array(list(parts))
+        if not self.models_[0].stepper.game.classes:
+            return whole
+        return np.diff(whole[0], axis=0) if len(self.classes_) == 2 else whole[0]
+
     def decision_function(self, X: Any) -> Array:
         """Logits or margins: a column for each class, or the second class's alone if two."""
         rows = self._rows(X)
-        scores = np.column_stack([model.scores(rows) for model in self.models_])
-        return scores[:, 0] if len(self.models_) == 1 else scores
+        scores = self._by_class(model.scores(rows).T for model in self.models_)
+        return scores[0] if len(scores) == 1 else scores.T
 
     def predict(self, X: Any) -> Array:
         scores = self.decision_function(X)
@@ -123,18 +155,19 @@ class Classifier(ClassifierMixin, _Online):
 
     @available_if(lambda self: type(resolve("losses", self.loss)).output is not Loss.output)
     def predict_proba(self, X: Any) -> Array:
-        chances = resolve("losses", self.loss).output(self.decision_function(X))
-        if chances.ndim == 1:
+        rows = self._rows(X)
+        chances = np.column_stack([model.predict(rows) for model in self.models_])
+        if chances.shape[1] == 1:
             return np.column_stack([1 - chances, chances])
         return chances / chances.sum(axis=1, keepdims=True)
 
     @property
     def coef_(self) -> Array:
-        return np.array([model.coefficients for model in self.models_])
+        return self._by_class(model.coefficients for model in self.models_)
 
     @property
     def intercept_(self) -> Array:
-        return np.array([model.intercept for model in self.models_])
+        return self._by_class(model.intercept for model in self.models_)
 
 
 def _interleaved(y: Array) -> Array:

@@ -3,6 +3,8 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from river import checks as river_checks, datasets, evaluate, metrics
 from scipy import sparse
@@ -52,6 +54,36 @@ def test_the_classifier_takes_several_classes_that_arrive_in_turn():
         classifier.partial_fit(x[:1], ["rose"])
 
 
+@pytest.mark.parametrize(("loss", "count"), [("logistic", 3), ("softmax", 2), ("softmax", 3)])
+def test_the_classifier_is_one_multinomial_model(loss, count):
+    x, y = shuffle(*(part[: 50 * count] for part in load_iris(return_X_y=True)), random_state=0)
+    classifier = olframe.sklearn.Classifier("adagrad", loss).fit(x, y)
+    model = olframe.Model("adagrad", "softmax", classes=range(count)).partial_fit(x, y)
+    np.testing.assert_allclose(classifier.predict_proba(x), model.predict(x))
+    assert np.array_equal(classifier.predict(x), model.predict(x).argmax(axis=1))
+    scores = x @ classifier.coef_.T + classifier.intercept_
+    np.testing.assert_allclose(classifier.decision_function(x), scores.squeeze())
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_rivers_classifier_meets_a_third_class_by_rows_or_by_frames(library):
+    x, y = load_iris(return_X_y=True, as_frame=True)
+    order = np.r_[shuffle(np.arange(100), random_state=0), 100:150]
+    rows, y = x.sort_index(axis=1).iloc[order].to_dict("records"), y[order].tolist()
+    model = olframe.Model("adagrad", "softmax")
+    by_rows, by_frames = (olframe.river.Classifier("adagrad") for _ in range(2))
+    for row, label in zip(rows, y, strict=True):
+        model.learn_one(row, label)
+        by_rows.learn_one(row, label)
+    for part in (slice(0, 60), slice(60, 120), slice(120, 150)):
+        by_frames.learn_many(library.DataFrame(rows[part]), library.Series(y[part]))
+    expected = model.predict_one(rows[0])
+    assert by_rows.predict_proba_one(rows[0]) == expected
+    chances = by_frames.predict_proba_many(library.DataFrame(rows[:2]))
+    assert chances.to_numpy()[0] == pytest.approx(list(expected.values()))
+    assert by_frames.predict_many(library.DataFrame(rows))[0] == max(expected, key=expected.get)
+
+
 def test_the_hinge_loss_gives_no_probabilities():
     assert not hasattr(olframe.sklearn.Classifier(loss="hinge"), "predict_proba")
     with pytest.raises(olframe.InputError, match="gives probabilities"):
@@ -68,7 +100,9 @@ def test_a_loss_of_the_wrong_kind_is_refused():
 def test_river_measures_the_loss_that_the_model_does():
     classifier = olframe.river.Classifier()
     loss = evaluate.progressive_val_score(datasets.Phishing(), classifier, metrics.LogLoss())
-    assert loss.get() == pytest.approx(classifier.model.mean_loss, rel=1e-6)
+    rows = datasets.Phishing().n_samples  # river leaves out the first, which costs ln 2.
+    total = rows * classifier.model.mean_loss - np.log(2)
+    assert loss.get() == pytest.approx(total / (rows - 1), rel=1e-6)
     assert loss.get() < 0.35
 
 
