@@ -9,17 +9,19 @@ import pyarrow as pa
 from olframe.comparators.verdict import Part
 from olframe.data.frames import Frame
 from olframe.jobs.outputs import coefficients_output, write_coefficients
-from olframe.model.group import Group
+from olframe.model.forecaster import Forecaster
 
 
-def by_row(source: Frame | None, table: pa.Table, keys: Sequence[str], repeats: int) -> Any:
+def by_row(
+    source: Frame | None, table: pa.Table, keys: Sequence[str], repeats: int, rows: Any = None
+) -> Any:
     if source is None:
         return table
     values = {name: table[name].to_numpy() for name in table.column_names if name not in keys}
-    return source.by_row(values, keys, repeats)
+    return source.by_row(values, keys, repeats, rows)
 
 
-def coefficients(source: Frame | None, group: Group, by: Sequence[str]) -> Any:
+def coefficients(source: Frame | None, group: Forecaster, by: Sequence[str]) -> Any:
     output = coefficients_output(ExitStack(), group, by, None, kept=True)
     write_coefficients(output, group)
     return source.like(output.table(), by) if source else output.table()

@@ -18,7 +18,7 @@ from olframe.data.matrices import is_table, numeric
 from olframe.errors import InputError
 from olframe.jobs.outputs import RowOutputs
 from olframe.jobs.running import Request, predict_table, run_job
-from olframe.model.group import Group
+from olframe.model.forecaster import Forecaster
 from olframe.options import PREDICT, given_options
 from olframe.registry.specs import describe
 
@@ -59,7 +59,6 @@ def predict(data: Any, options: Mapping[str, Any]) -> Run:
     source = _source(data, None, given)
     group, reader, outputs = predict_table(Request.of(PREDICT, source, given, kept=True))
     parts = _by_row(_frame_of(source, data), group, outputs, {})
-    stepper = next(iter(group.models.values()))[0].stepper
     return Run(
         learner=describe(group.settings.learner),
         env=reader.name,
@@ -72,7 +71,7 @@ def predict(data: Any, options: Mapping[str, Any]) -> Run:
         announcements=[],
         seconds=time.perf_counter() - began,
         interrupted=False,
-        player=stepper.predictor_for(group.schema.features.width),
+        player=group.contestant(),
         notes=reader.notes(),
         **parts,
     )
@@ -118,18 +117,22 @@ def _frame_of(source: Path | Frame, data: Any) -> Frame | None:
 
 
 def _by_row(
-    frame: Frame | None, group: Group, outputs: RowOutputs, others: Mapping[str, Callable[[], Any]]
+    frame: Frame | None,
+    group: Forecaster,
+    outputs: RowOutputs,
+    others: Mapping[str, Callable[[], Any]],
 ) -> dict[str, Any]:
     """The fields of a `Run` that come from a job's outputs."""
-    keys, levels, table = outputs.carried, len(group.games), outputs.predictions.table()
+    keys, table, rows = outputs.carried, outputs.predictions.table(), outputs.input_rows
+    levels = len(outputs.quantiles) or 1
     predictions = np.column_stack(table.columns[len(keys) :])
-    shape = predictions.shape if group.quantiles else predictions.shape[:1]
-    tables = {"predictions": functools.partial(framing.by_row, frame, table, keys, 1)}
-    fields = {"predictions": predictions.reshape(shape), "model": group.simplest()}
+    shape = predictions.shape if outputs.quantiles else predictions.shape[:1]
+    tables = {"predictions": functools.partial(framing.by_row, frame, table, keys, 1, rows)}
+    fields = {"predictions": predictions.reshape(shape), "model": group.for_python()}
     if group.schema.experts:
         table, width = outputs.weights.table(), group.schema.features.width
-        values = np.column_stack(table.columns[len(keys) + bool(group.quantiles) :])
+        values = np.column_stack(table.columns[len(keys) + bool(outputs.quantiles) :])
         fields["weights"] = values[:, :width].reshape(*shape, width)
         fields["bias"] = values[:, width:].sum(axis=1).reshape(shape)
-        tables["weights"] = functools.partial(framing.by_row, frame, table, keys, levels)
+        tables["weights"] = functools.partial(framing.by_row, frame, table, keys, levels, rows)
     return fields | {"tables": {**tables, **others}}

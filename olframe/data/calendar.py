@@ -115,6 +115,7 @@ class Calendar:
         last_firsts = self._first_rows.copy()
         firsts = runs.latest(rows, opens, self._first_rows)
         lengths = runs.latest(rows - runs.previous(firsts, last_firsts), opens, self._lengths)
+        lengths = np.maximum(lengths, self.options.block_rows)
         horizons = 1 + rows - firsts + self.settings.delay * lengths
         if times is None:
             return Timing(blocks.astype(float), horizons, None)

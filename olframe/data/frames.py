@@ -71,9 +71,11 @@ class Frame:
         ]
         return self._table(names, (), Notation())
 
-    def by_row(self, columns: Mapping[str, Any], keys: Sequence[str], repeats: int) -> Any:
-        """A frame like this one, with its index and its own `keys`, each row `repeats` times."""
-        frame = self.frame
+    def by_row(
+        self, columns: Mapping[str, Any], keys: Sequence[str], repeats: int, rows: Any = None
+    ) -> Any:
+        """A frame like these `rows`, each `repeats` times, with their index and `keys`."""
+        frame = self.frame if rows is None else self.frame[rows]
         if repeats > 1:
             frame = frame[np.repeat(np.arange(len(frame)), repeats)]
         own = {folded(str(name)): name for name in frame.columns}

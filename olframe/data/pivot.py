@@ -1,6 +1,7 @@
 """Long tables and tables of quantiles, as a row for each forecast and a column for each expert."""
 
 import re
+import sys
 from collections.abc import Collection, Sequence
 
 import attrs
@@ -42,7 +43,6 @@ class Pivoted:
     levels: tuple[float, ...]
     values: Array
     """By row, level and expert."""
-    input_rows: Array
     level_column: str | None = None
     listing: Listing | None = None
 
@@ -96,7 +96,7 @@ def _from_bounds(
         if level in levels:
             values[:, levels.index(level), experts.index(expert)] = cells
     others = [name for name in page.cells.schema.names if name not in columns]
-    return Pivoted(_wide(page, others, experts, values), experts, levels, values, page.rows)
+    return Pivoted(_wide(page, others, experts, values), experts, levels, values)
 
 
 def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivoted:
@@ -109,7 +109,7 @@ def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivot
     page = _whole(table, schema, columns)
     experts, which = _experts_in(page, expert) if expert else (columns, np.zeros(len(page), int))
     levels, places = _levels_in(page, level, schema, wanted) if level else ((), 0 * which)
-    input_rows, kept = page.rows, np.flatnonzero(places >= 0)
+    kept = np.flatnonzero(places >= 0)
     page, which, places = page.take(kept), which[kept], places[kept]
     keys = [name for name in _keys(table, schema) if name not in (level, expert)]
     forecasts = _forecast_numbers(page, keys, places * len(experts) + which)
@@ -131,10 +131,10 @@ def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivot
     heads = _with_actuals(page, table, schema, forecasts, firsts)
     wide = _wide(heads, others, experts, values)
     if not level:
-        return Pivoted(wide, experts, (), values, input_rows)
+        return Pivoted(wide, experts, (), values)
     listed = np.sort(np.unique(forecasts * len(levels) + places, return_index=True)[1])
     listing = Listing(page.rows[listed], forecasts[listed], places[listed])
-    return Pivoted(wide, experts, levels, values, input_rows, level, listing)
+    return Pivoted(wide, experts, levels, values, level, listing)
 
 
 def _forecast_columns(table: Tabular, schema: Schema, leaving: Collection[str] = ()) -> list[str]:
@@ -260,4 +260,6 @@ def _wide(page: Page, others: list[str], experts: list[str], values: Array) -> M
     means = np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
     columns = [page.cells[name] for name in others]
     columns += map(pa.array, np.where(np.isnan(middle), means, middle).T)
-    return MemoryTable(page.file, others + experts, columns, page.rows, page.notation)
+    table = MemoryTable(page.file, others + experts, columns, page.rows, page.notation)
+    table.page_cells = sys.maxsize  # The outputs list its rows in the input's order.
+    return table

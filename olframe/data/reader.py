@@ -18,7 +18,7 @@ from olframe.data.misreadings import holds_levels, refuse_misread_layout, refuse
 from olframe.data.order import Timeline, row_keys, series_of
 from olframe.data.page import Page
 from olframe.data.paging import Paging
-from olframe.data.pivot import Pivoted, pivoted
+from olframe.data.pivot import Listing, Pivoted, pivoted
 from olframe.data.roles import Roles, assign_roles
 from olframe.data.schema import Schema
 from olframe.data.series import Key, Series, series_name
@@ -121,6 +121,10 @@ class Reader:
                 break
         return notes + self.roles.notes()
 
+    @property
+    def listing(self) -> Listing | None:
+        return self.pivoted.listing if self.pivoted else None
+
     def assumption(self) -> str:
         """What each forecast is taken to have known."""
         return self._calendar().assumption()
@@ -196,7 +200,7 @@ class Reader:
             series = series_of(page, roles.by)
             if schema.experts:
                 self._refuse_mixed_units(page)
-            if schema.experts and self.learning and not self.settings.given_quantiles:
+            if schema.experts and self.learning:
                 refuse_misread_layout(page, roles)
             times = origins = keys = None
             if roles.time and self.learning:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,10 @@ class Series(Mapping[Key, Array]):
         """Each row's series by its number among those `known`, which new series join."""
         return np.array([known.setdefault(key, len(known)) for key in self.names])[self.codes]
 
+    def take(self, positions: Array) -> "Series":
+        present, codes = np.unique(self.codes[positions], return_inverse=True)
+        return Series([self.names[code] for code in present.tolist()], codes)
+
     def ranks(self) -> Array:
         """Each row's series by its place in the order of their names."""
         return np.argsort(sorted(range(len(self.names)), key=self.names.__getitem__))[self.codes]
@@ -42,7 +47,8 @@ class Series(Mapping[Key, Array]):
     def _positions(self) -> dict[Key, Array]:
         runs = Runs(self.codes)
         bounds = zip(runs.starts.tolist(), runs.stops.tolist(), strict=True)
-        return {key: runs.order[a:b] for key, (a, b) in zip(self.names, bounds, strict=True)}
+        order = np.arange(len(self.codes))[runs.order]
+        return {key: order[a:b] for key, (a, b) in zip(self.names, bounds, strict=True)}
 
 
 class Runs:
@@ -53,7 +59,8 @@ class Runs:
     """
 
     def __init__(self, numbers: Array) -> None:
-        self.order = np.argsort(numbers, kind="stable")
+        is_ordered = (numbers[1:] >= numbers[:-1]).all()
+        self.order: Any = slice(None) if is_ordered else np.argsort(numbers, kind="stable")
         ordered = numbers[self.order]
         self.starts = np.flatnonzero(np.diff(ordered, prepend=-1))
         self.stops = np.append(self.starts[1:], len(numbers))[: len(self.starts)]
@@ -77,7 +84,7 @@ class Runs:
 
     def latest(self, values: Array, marked: Array, last: Array) -> Array:
         """The value of the last marked row so far, in each row's series."""
-        ordered, marked = values[self.order], marked[self.order]
+        ordered, marked = values[self.order].copy(), marked[self.order].copy()
         carried = ~marked[self.starts]
         ordered[self.starts[carried]], marked[self.starts] = last[self.numbers[carried]], True
         ordered = ordered[np.maximum.accumulate(np.arange(len(marked)) * marked)]

@@ -100,6 +100,8 @@ class Tabular:
 class MemoryTable(Tabular):
     """Typed columns that are held whole, and can be read again."""
 
+    page_cells = PAGE_CELLS
+
     def __init__(
         self,
         name: str,
@@ -113,7 +115,7 @@ class MemoryTable(Tabular):
         self.sample = self._rows(0, SAMPLE_ROWS)
 
     def pages(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Page]:
-        size = max(PAGE_CELLS // max(len(self.columns), 1), SAMPLE_ROWS)
+        size = max(self.page_cells // max(len(self.columns), 1), SAMPLE_ROWS)
         for start in range(0, len(self.whole), size):
             yield self._rows(start, start + size)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from olframe.engine.loop import PREDICT, STEP
 from olframe.engine.player import Pass, Player, new_player
-from olframe.engine.states import field_names
+from olframe.engine.states import field_names, reporters
 from olframe.geometry.vectors import Array
 from olframe.jit import Attached
 from olframe.protocol.batch import Batch
+from olframe.protocol.findings import Findings
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
 
@@ -62,6 +63,19 @@ class Bank:
             view[:] = data[part]
         return self._shared
 
+    def player_of_its_own(self, member: int) -> Player:
+        """One that stays this member's."""
+        self.members[member] = player = self.player(member)
+        if player is self._shared:
+            self._set_up()
+        return player
+
+    def findings(self, member: int) -> Findings:
+        player = self.player(member)
+        if player is not self._shared:
+            return player.findings()
+        return Findings(**{key: it for part in self._reporters for key, it in part.findings().items()})
+
     def play(
         self, batch: Batch, turns: Turns, ahead: Array, notes: Array, weighed: bool
     ) -> tuple[Array, Array]:
@@ -101,6 +115,7 @@ class Bank:
         self._views = [it.reshape(-1).view(np.uint8).data for it in arrays] if self._swaps else []
         ends = np.cumsum([0, *map(len, self._views)]).tolist()
         self._parts = list(zip(self._views, map(slice, ends, ends[1:]), strict=False))
+        self._reporters = reporters(player.state)
         self._first = b"".join(self._views)
 
     def _put_away(self, member: int, player: Player) -> None:

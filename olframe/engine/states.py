@@ -23,10 +23,15 @@ def refresh(state: Any) -> Any:
 
 def findings(state: Any) -> dict[str, Any]:
     """What the state and its members say of the data. The outermost has the last word."""
+    return {key: value for part in reporters(state) for key, value in part.findings().items()}
+
+
+def reporters(state: Any) -> list[Any]:
+    """The parts that have `findings`, innermost first."""
     if not isinstance(state, tuple):
-        return {}
-    found = {key: value for part in state for key, value in findings(part).items()}
-    return found | (state.findings() if hasattr(state, "findings") else {})
+        return []
+    inner = [reporter for part in state for reporter in reporters(part)]
+    return [*inner, state] if hasattr(state, "findings") else inner
 
 
 def inherit(fresh: Any, old: Any) -> Any:

@@ -1,109 +1,124 @@
-"""From a table's pages to its series, and back."""
+"""From a table's pages to the forecaster, and back."""
 
-from collections.abc import Sequence
-from typing import Any
-
+import attrs
 import numpy as np
 
-from olframe.data.reader import Reader, Rows
-from olframe.errors import InputError, RowError, UnsuitableError
-from olframe.jobs.history import Update
+from olframe.data.blocks import BlockCounter
+from olframe.data.reader import Rows
+from olframe.data.series import Key, Runs, with_room
+from olframe.errors import RowError, UnsuitableError
+from olframe.geometry.vectors import Array
+from olframe.jobs.history import Update, cases_of
 from olframe.jobs.job import Job
-from olframe.jobs.ledger import Ledger
-from olframe.jobs.series import Forecasts, SeriesRun
-from olframe.model.document import Key
-from olframe.model.group import series_name
-from olframe.model.stepping import Observers
-from olframe.protocol.result import Result
+from olframe.jobs.ledger import Ledger, LedgerRows, fingerprints
+from olframe.jobs.series import EarlierRows, Forecasts
+from olframe.model.forecaster import Cases
 from olframe.registry.specs import describe
 
 
-class Dispatcher:
-    """Hands a page's rows to their series, and puts the forecasts back in the page's order."""
+def forecast(job: Job, rows: Rows, cases: Cases, places: Array, *how: bool) -> tuple[Array, Array]:
+    """The `cases` lie at these `places` of a page, so that a row is refused by its number."""
+    group = job.group
+    try:
+        return group.forecast(cases, *how)
+    except RowError as error:
+        column = None if error.column is None else group.schema.features.names([error.column])[0]
+        raise rows.page.refusal(places[error.row], column, error.problem) from None
+    except UnsuitableError as reason:
+        learner = describe(group.settings.learner)
+        raise UnsuitableError(f"{learner} cannot grow to fit {rows.page.file}: {reason}") from None
 
-    def __init__(
-        self,
-        job: Job,
-        reader: Reader,
-        *,
-        weighed: bool,
-        update: Update | None = None,
-        records: bool = False,
-        observers: Observers | None = None,
-        displays: Sequence[Any] = (),
-    ) -> None:
-        """Without an `update` it only predicts. `displays` follow the first model alone."""
-        self.job, self.reader, self.update = job, reader, update
-        self.weighed, self.records = weighed and job.group.schema.experts, records
-        self.observers, self.displays = observers or Observers(), displays
-        self.runs: dict[Key, SeriesRun] = {}
+
+def predicted(job: Job, rows: Rows, weighed: bool) -> Forecasts:
+    """By the kept models, which stay as they are."""
+    everyone, weighed = np.ones(len(rows.batch), bool), weighed and job.group.schema.experts
+    cases = Cases(rows.series, rows.batch, rows.by_level)
+    issued = forecast(job, rows, cases, np.flatnonzero(everyone), weighed, False)
+    return Forecasts(rows.batch.y, *issued, everyone)
+
+
+class Dispatcher:
+    """Plays each page's new rows, and gives the known ones what was issued for them then."""
+
+    def __init__(self, job: Job, update: Update, weighed: bool, records: bool) -> None:
+        """Unless it `records`, the rows go in no ledger."""
+        self.job, self.records = job, records
+        self.weighed = weighed and job.group.schema.experts
+        self._earlier = {
+            key: EarlierRows(ledger, keeps_labels=key not in update.relearn)
+            for key, ledger in job.ledgers.items()
+        }
+        starts = [update.starts.get(key, ledger.count) for key, ledger in job.ledgers.items()]
+        self._numbers = {key: number for number, key in enumerate(job.ledgers)}
+        job.group.forget(update.relearn)
+        job.ledgers = {key: it for key, it in job.ledgers.items() if key not in update.relearn}
+        ledgers = [job.ledgers.get(key) or Ledger() for key in self._numbers]
+        self._positions = np.array(starts, np.int64)
+        self._played_until = np.array([it.last_key for it in ledgers], complex)
+        self._blocks = BlockCounter()
+        self._blocks.ticks = np.array([it.tick for it in ledgers], np.int64)
+        self._blocks.values = np.array([it.block_value for it in ledgers], object)
+        self._recorded: set[Key] = set()
 
     def play(self, rows: Rows) -> Forecasts:
+        group, numbers = self.job.group, rows.series.numbered(self._numbers)
         width = 1 + rows.batch.x.shape[1] if self.weighed else 0
-        if len(rows.series) == 1:
-            ((key, positions),) = rows.series.items()
-            return self._series(rows, key, positions, width)
-        whole = Forecasts.empty(rows.batch.y, len(self.job.group.games), width)
-        for key, positions in rows.series.items():
-            for everything, some in zip(
-                whole, self._series(rows, key, positions, width), strict=True
-            ):
-                everything[positions] = some
-        return whole
+        out, cases = Forecasts.empty(rows.batch.y, len(group.games), width), cases_of(rows)
+        out.weights[rows.blank, :, 1:] = 0
+        keys, fresh = self._keys(rows, numbers), np.ones(len(numbers), bool)
+        if self._earlier:
+            self._played_until = with_room(self._played_until, len(self._numbers), -np.inf)
+            fresh = (keys > self._played_until[numbers]) & ~group.is_too_late(cases)
+        ticks, played = self._ticks(rows, numbers, fresh), np.flatnonzero(fresh & ~rows.blank)
+        if len(played):
+            cases, options = cases.take(played), group.schema.options
+            if cases.moments is None and (options.block or group.settings.delay):
+                blocks = ticks[played] // options.block_rows
+                cases = cases._replace(batch=attrs.evolve(cases.batch, block=blocks))
+            issued = forecast(self.job, rows, cases, played, self.weighed, True)
+            (out.predictions[played], out.weights[played]), out.new[played] = issued, True
+        for key in rows.series.keys() & self._earlier.keys() if self._earlier else ():
+            positions = rows.series[key]
+            keyless = rows.blank[positions] & (rows.keys is None)
+            self._earlier[key].repeat(out, positions, keys[positions], fresh[positions], keyless)
+        if self.records and len(played):
+            self._record(rows, cases, played, keys[played], ticks[played], out)
+        return out
 
-    def finish(self) -> dict[Key, list[Result]]:
-        """The engines' results, by series and quantile."""
-        results = {}
-        for key in self.runs:
-            steppers = [model.stepper for model in self.job.group.models[key]]
-            results[key] = [stepper.finish() for stepper in steppers]
-            for stepper in steppers:
-                stepper.observers = Observers()
-        return results
+    def _keys(self, rows: Rows, numbers: Array) -> Array:
+        """Without times, a row is known by its position among those that are not blank."""
+        if rows.keys is not None:
+            return rows.keys
+        self._positions = with_room(self._positions, len(self._numbers), 0)
+        return 1.0 * Runs(numbers).sums(~rows.blank, self._positions) - ~rows.blank
 
-    def _series(self, rows: Rows, key: Key, positions: np.ndarray, width: int) -> Forecasts:
-        group, roles, page = self.job.group, self.reader.roles, rows.page
-        batch = rows.batch if len(rows.series) == 1 else rows.batch.take(positions)
-        try:
-            if self.update is None:
-                issued = group.forecast(key, batch, self.weighed, learning=False)
-                return Forecasts(batch.y, *issued, np.ones(len(batch), bool))
-            times = None if rows.times is None else rows.times[positions]
-            blocks = None if rows.blocks is None else rows.blocks.take(positions)
-            return self._run(key, self.update).play(
-                batch, times, blocks, rows.blank[positions], width
-            )
-        except RowError as error:
-            names = group.schema.features.names
-            column = None if error.column is None else names([error.column])[0]
-            raise page.refusal(positions[error.row], column, error.problem) from None
-        except UnsuitableError as reason:
-            if key not in self.runs:
-                raise
-            learner = describe(group.settings.learner)
-            raise UnsuitableError(f"{learner} cannot grow to fit {page.file}: {reason}") from None
-        except InputError as error:
-            if key in group.models:
-                raise
-            raise page.refusal(positions[0], roles.by[0], str(error)) from None
+    def _ticks(self, rows: Rows, numbers: Array, fresh: Array) -> Array:
+        ticks, group = np.zeros(len(numbers), np.int64), self.job.group
+        if self.records or group.schema.options.block or group.settings.delay:
+            column = None if rows.blocks is None else rows.blocks.filter(fresh)
+            ticks[fresh] = self._blocks.advance(numbers[fresh], column)
+        return ticks
 
-    def _run(self, key: Key, update: Update) -> SeriesRun:
-        if key in self.runs:
-            return self.runs[key]
-        job, group = self.job, self.job.group
-        earlier = job.ledgers.get(key) or Ledger()
-        if key not in group.models or key in update.relearn:
-            group.begin(key)
-            job.ledgers.pop(key, None)
-        env = self.reader.name + (f", series {series_name(key)}" if key else "")
-        for level, model in enumerate(group.models[key]):
-            stepper, shown = model.stepper, () if level or self.runs else self.displays
-            stepper.observers = Observers(
-                self.observers.meters, (*self.observers.subscribers, *shown)
-            )
-            stepper.queue.waiting = stepper.waiting if self.records else None
-            stepper.start(env, queued=True)
-        ledger = job.ledgers.setdefault(key, Ledger()) if self.records else None
-        start = update.starts.get(key, earlier.count)
-        self.runs[key] = SeriesRun(group, key, ledger, earlier, start, key not in update.relearn)
-        return self.runs[key]
+    def _record(
+        self, rows: Rows, cases: Cases, played: Array, keys: Array, ticks: Array, out: Forecasts
+    ) -> None:
+        prints = fingerprints(cases.batch, self.job.group.schema.experts)
+        labels, opens = cases.batch.y.copy(), np.zeros(len(played), bool)
+        runs = Runs(cases.series.codes)
+        columns = keys, prints, labels, opens, out.predictions[played], out.weights[played]
+        entries = LedgerRows(*(column[runs.order] for column in columns))
+        lasts = np.arange(len(played))[runs.order][runs.stops - 1]
+        values = [None] * len(lasts)
+        if rows.blocks is not None:
+            values = rows.blocks.take(played[lasts]).to_pylist()
+        parts = runs.numbers, runs.starts, runs.stops, ticks[lasts]
+        for value, code, start, stop, tick in zip(
+            values, *map(np.ndarray.tolist, parts), strict=True
+        ):
+            key = cases.series.names[code]
+            ledger = self.job.ledgers.get(key) or self.job.ledgers.setdefault(key, Ledger())
+            is_first = key not in self._recorded
+            entries.opens[start] = is_first and (rows.keys is None or not ledger.count)
+            ledger.tick, ledger.block_value = tick, value
+            ledger.add(LedgerRows(*(column[start:stop] for column in entries)))
+            self._recorded.add(key)

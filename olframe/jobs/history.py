@@ -5,13 +5,13 @@ import datetime
 import attrs
 import numpy as np
 
-from olframe.data.reader import Reader
+from olframe.data.reader import Reader, Rows
+from olframe.data.series import Key, series_name
 from olframe.errors import InputError
 from olframe.jobs.job import Job
-from olframe.jobs.ledger import fingerprints
+from olframe.jobs.ledger import Ledger, fingerprints
 from olframe.jobs.survey import Survey
-from olframe.model.document import Key
-from olframe.model.group import series_name
+from olframe.model.forecaster import Cases, Moments
 
 
 @attrs.define
@@ -29,44 +29,67 @@ class Update:
     other_features: int = 0
 
 
+def cases_of(rows: Rows) -> Cases:
+    moments = None
+    if rows.timing.due is not None and rows.times is not None:
+        moments = Moments(rows.times, rows.origins, rows.timing.due)
+    return Cases(rows.series, rows.batch, rows.by_level, moments)
+
+
 def catch_up(job: Job, reader: Reader, ignore_revisions: bool) -> Update:
     """Learn the labels that were awaited, and find the series that must be learned again."""
-    update = Update()
-    for key, survey in _surveys(job, reader).items():
-        ledger, steppers = job.ledgers[key], [model.stepper for model in job.group.models[key]]
-        where = reader.name + (f", series {series_name(key)!r}," if key else "")
+    update, group, arrivals = Update(), job.group, {}
+    surveys, too_late = _surveys(job, reader)
+    for key, survey in surveys.items():
         if survey.tangled:
             raise InputError(
-                f"{where} repeats rows that were learned before, but not as one unbroken run: "
-                "remove them, or start a state file with --time so that rows are known by their "
-                "times. If they really are new observations, give --all-new"
+                f"{_where(reader, key)} repeats rows that were learned before, but not as one "
+                "unbroken run: remove them, or start a state file with --time so that rows are "
+                "known by their times. If they really are new observations, give --all-new"
             )
         places, labels, weights, numbers = survey.arrivals()
-        awaited = steppers[0].awaits(ledger.older_rows + places)
-        survey.count_changes(numbers[~awaited])
+        awaited = group.awaits(key, survey.ledger.older_rows + places)
+        arrivals[key] = places[awaited], labels[awaited], weights[awaited]
+        survey.count_changes(np.append(numbers[~awaited], too_late.get(key, [])))
         update.starts[key] = survey.start or 0
         update.labelled += int(awaited.sum())
         update.changed += survey.changed
         update.older_changed |= survey.older_changed
         update.other_features += survey.other_features
-        is_revised = survey.changed or survey.older_changed
-        if is_revised and survey.holds_history and not (ignore_revisions or job.learned_elsewhere):
-            update.relearn.add(key)
-        elif survey.is_overtaken:
+    may_relearn = not (ignore_revisions or job.learned_elsewhere)
+    revised = {key: it for key, it in surveys.items() if it.changed or it.older_changed}
+    whole = {key for key, survey in surveys.items() if survey.holds_history and may_relearn}
+    update.relearn = whole & revised.keys()
+    if group.settings.pool:  # What one series taught, they all have learned.
+        joining = [rows for key, rows in too_late.items() if rows and key not in job.ledgers]
+        update.changed += sum(map(len, joining))
+        update.relearn = whole if (revised or joining) and whole >= job.ledgers.keys() else set()
+        if joining and not (update.relearn or ignore_revisions):
             raise InputError(
-                f"{where} ends in rows that are new, and earlier than a row that the state has "
-                f"seen, whose time is {_time(job, ledger.last_key)}. If that time was a mistake, "
-                "give the whole history with it corrected, or start another state file"
+                f"{reader.name}, row {joining[0][0]}: a new series has forecasts from before "
+                "actuals that the pool has learned. Give the whole history of every series to "
+                "relearn from, or --ignore-revisions to leave those rows out"
             )
-        elif is_revised and not ignore_revisions:
-            raise _lacking_history(where, survey, bool(job.learned_elsewhere))
-        else:
-            for stepper in steppers:
-                stepper.label(
-                    ledger.older_rows + places[awaited], labels[awaited], weights[awaited]
-                )
-            ledger.recent.labels[places[awaited]] = labels[awaited]
+    for key, survey in surveys.items():
+        if key in update.relearn:
+            continue
+        if survey.is_overtaken:
+            raise InputError(
+                f"{_where(reader, key)} ends in rows that are new, and earlier than a row that the "
+                f"state has seen, whose time is {_time(job, survey.ledger.last_key.real)}. If that "
+                "time was a mistake, give the whole history with it corrected, or start another "
+                "state file"
+            )
+        if key in revised and not ignore_revisions:
+            raise _lacking_history(_where(reader, key), survey, bool(job.learned_elsewhere))
+        if len(places := arrivals[key][0]):
+            group.label(key, survey.ledger.older_rows + places, *arrivals[key][1:])
+            survey.ledger.recent.labels[places] = arrivals[key][1]
     return update
+
+
+def _where(reader: Reader, key: Key) -> str:
+    return reader.name + (f", series {series_name(key)!r}," if key else "")
 
 
 def _lacking_history(where: str, survey: Survey, learned_elsewhere: bool) -> InputError:
@@ -88,32 +111,33 @@ def _time(job: Job, key: float) -> str:
     return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
 
 
-def _surveys(job: Job, reader: Reader) -> dict[Key, Survey]:
-    surveys: dict[Key, Survey] = {}
+def _surveys(job: Job, reader: Reader) -> tuple[dict[Key, Survey], dict[Key, list[int]]]:
+    """And the numbers of the new rows whose forecasts would know labels that they must not."""
+    surveys, too_late = dict[Key, Survey](), dict[Key, list[int]]()
     for rows in reader:
-        for key in rows.series.keys() & job.ledgers.keys():
-            ledger, positions = job.ledgers[key], rows.series[key]
-            if rows.times is None:
-                positions = positions[~rows.blank[positions]]
-            else:  # A row that is blank matters only if it was not before.
-                times = rows.times[positions]
-                counts = ~rows.blank[positions]
-                counts[~counts] = np.isin(times[~counts], ledger.recent.keys)
-                positions = positions[counts]
-            if not len(positions):
+        prints = fingerprints(rows.batch, job.group.schema.experts)
+        weights = np.ones(len(prints)) if rows.batch.weight is None else rows.batch.weight
+        late = job.group.is_too_late(cases_of(rows)) & ~rows.blank
+        for key, positions in rows.series.items():
+            ledger = job.ledgers.get(key)
+            if rows.keys is not None and late[positions].any():
+                is_new = rows.keys[positions] > (ledger or Ledger()).last_key
+                numbers = rows.page.rows[positions[late[positions] & is_new]]
+                too_late.setdefault(key, []).extend(numbers)
+            if ledger is None:
                 continue
-            if key not in surveys:
-                surveys[key] = Survey(ledger, timed=rows.times is not None)
-            batch = rows.batch.take(positions)
-            surveys[key].add(
-                None if rows.times is None else rows.times[positions],
-                fingerprints(batch, job.group.schema.experts),
-                batch.y,
-                np.ones(len(batch)) if batch.weight is None else batch.weight,
-                rows.page.rows[positions],
-            )
+            counts = ~rows.blank[positions]
+            if rows.keys is not None and not counts.all():
+                # A row that is blank matters only if it was not before.
+                counts[~counts] = np.isin(rows.keys[positions[~counts]], ledger.recent.keys)
+            if len(positions := positions[counts]):
+                if key not in surveys:
+                    surveys[key] = Survey(ledger, timed=rows.keys is not None)
+                columns = prints, rows.batch.y, weights, rows.page.rows
+                keys = None if rows.keys is None else rows.keys[positions]
+                surveys[key].add(keys, *(column[positions] for column in columns))
         if len(surveys) == len(job.ledgers) and all(each.complete for each in surveys.values()):
             break
     for survey in surveys.values():
         survey.finish()
-    return dict(sorted(surveys.items()))
+    return dict(sorted(surveys.items())), too_late

@@ -12,9 +12,20 @@ from olframe.data.schema import Schema
 from olframe.errors import InputError
 from olframe.jobs.ledger import Ledger
 from olframe.model.document import Document, JobRecord, Key
-from olframe.model.group import Group
+from olframe.model.forecaster import Forecaster
+from olframe.model.group import new_forecaster, restored
 from olframe.model.settings import resolved
-from olframe.options import AGGREGATE, LEARN, ModelOptions, TableOptions, among, flag
+from olframe.options import (
+    AGGREGATE,
+    LEARN,
+    ModelOptions,
+    TableOptions,
+    among,
+    check_together,
+    flag,
+    is_timed,
+    texts,
+)
 from olframe.registry.plugins import Kind
 from olframe.registry.specs import describe, resolve
 from olframe.state.damage import require
@@ -27,7 +38,7 @@ _OPEN_TO_A_MODEL = {"target", "time", "sample_weight", "block", "delay"}
 
 @attrs.define
 class Job:
-    group: Group
+    group: Forecaster
     ledgers: dict[Key, Ledger] = attrs.Factory(dict)
     learned_elsewhere: int = 0
     """How many rows Python taught the models directly. No table can bring those back."""
@@ -38,7 +49,8 @@ class Job:
     ) -> "Job":
         settings = resolved(ModelOptions(**among(ModelOptions, given)), experts)
         options = TableOptions(**among(TableOptions, given))
-        return cls(Group(Schema.new(experts, options, settings.loss, classes), settings))
+        check_together(options, settings)
+        return cls(new_forecaster(Schema.new(experts, options, settings.loss, classes), settings))
 
     @classmethod
     def load(cls, state: Path, experts: bool | None, given: Mapping[str, Any]) -> "Job":
@@ -51,13 +63,29 @@ class Job:
             if experts not in (None, document.schema.experts):
                 command = AGGREGATE if document.schema.experts else LEARN
                 raise InputError(f"it belongs to `olframe {command}`: name another state file")
-            group = Group.restored(_resumed(document, {**given, **plugins}))
+            group = restored(_resumed(document, {**given, **plugins}))
             ledgers = {tuple(it["key"]): Ledger.restore(it) for it in group.job.ledgers}
             for key, ledger in ledgers.items():
                 ledger.check(len(group.games), group.schema.features.width)
-                counts = {model.stepper.queue.seen for model in group.models[key]}
-                require(counts == {ledger.count}, "the ledger and the model count other rows")
+                require(
+                    group.seen(key) == ledger.count, "the ledger and the model count other rows"
+                )
         return cls(group, ledgers, group.learned - group.job.learned)
+
+    def take_levels(self, levels: tuple[float, ...], given: Mapping[str, Any]) -> None:
+        """Agree with a table on the quantiles that its experts forecast, if they forecast any."""
+        schema, settings = self.group.schema, self.group.settings
+        if bool(levels) == settings.given_quantiles:
+            return
+        if self.group.learned or self.ledgers:
+            then, now = ("point forecasts", "quantiles")[:: 1 if levels else -1]
+            raise InputError(
+                f"the state learned from {then}, and this table has {now}"
+            )
+        if "loss" in given and describe(settings.loss) != "pinball":
+            raise InputError("the experts forecast quantiles, under pinball loss: leave out --loss")
+        settings = attrs.evolve(settings, quantiles=levels, loss=None, given_quantiles=True)
+        self.group = new_forecaster(schema, resolved(settings, experts=True))
 
     def record(self) -> None:
         """Give the group the ledgers, to be saved with it."""
@@ -73,9 +101,16 @@ def _resumed(document: Document, given: Mapping[str, Any]) -> Document:
     schema = document.schema
     if "positive" in given and canonical(given["positive"]) == schema.classes.positive:
         given = {name: value for name, value in given.items() if name != "positive"}
+    if schema.options.level and "by" in given:  # The levels may have been given as series.
+        by = [it for it in texts(given["by"]) if folded(it) != folded(schema.options.level)]
+        given = {**given, "by": by}
     schema.options = _agreed(schema.options, given, document)
     schema.times.date_order = given.get("date_order", schema.times.date_order)
-    return attrs.evolve(document, settings=_agreed(document.settings, given, document))
+    settings = _agreed(document.settings, given, document)
+    check_together(schema.options, settings)
+    if document.panel is None and is_timed(schema.options, settings):
+        raise InputError("it counts its blocks in rows: start another state file")
+    return attrs.evolve(document, settings=settings)
 
 
 def _agreed(saved: Any, given: Mapping[str, Any], document: Document) -> Any:

@@ -15,7 +15,7 @@ HEAD_ROWS = 32
 
 
 class LedgerRows(NamedTuple):
-    """Rows, in order. A key is the row's time or, where there is none, its position."""
+    """Rows, in order. A key is the row's `row_keys` or, without times, its position."""
 
     keys: Array
     prints: Array
@@ -32,7 +32,7 @@ class LedgerRows(NamedTuple):
 class OlderRows(NamedTuple):
     """What is left of the older rows of one input."""
 
-    first_key: float
+    first_key: Any
     rows: int
     head: int
     digest: int
@@ -43,7 +43,8 @@ class Ledger:
 
     def __init__(self) -> None:
         self.older: list[OlderRows] = []
-        self.count, self.last_key = 0, -np.inf
+        self.count = 0
+        self.last_key: Any = -np.inf
         self._parts: list[LedgerRows] = []
         self._held = 0
         self.tick = -1
@@ -65,7 +66,7 @@ class Ledger:
     def add(self, entries: LedgerRows) -> None:
         self._parts.append(entries)
         self.count, self._held = self.count + len(entries.keys), self._held + len(entries.keys)
-        self.last_key = float(entries.keys[-1])
+        self.last_key = entries.keys[-1].item()
         if self._held > 2 * self._room():
             self._fold()
 
@@ -73,7 +74,7 @@ class Ledger:
         self._fold()
         block = {"tick": self.tick, "block_value": self.block_value}
         return {
-            "older": [list(stretch) for stretch in self.older],
+            "older": [[_exported(key), *rest] for key, *rest in self.older],
             **self.recent._asdict(),
             **block,
         }
@@ -81,7 +82,7 @@ class Ledger:
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Ledger":
         ledger = cls()
-        ledger.older = [OlderRows(*stretch) for stretch in saved["older"]]
+        ledger.older = [OlderRows(_imported(key), *rest) for key, *rest in saved["older"]]
         ledger.count = sum(stretch.rows for stretch in ledger.older)
         ledger.add(LedgerRows(*(saved[name] for name in LedgerRows._fields)))
         ledger.tick, ledger.block_value = int(saved["tick"]), saved["block_value"]
@@ -108,7 +109,7 @@ class Ledger:
         for start, stop in zip(starts, [*starts[1:], leaving], strict=True):
             if rows.opens[start]:
                 self.older.append(
-                    OlderRows(float(rows.keys[start]), 0, head(rows.prints[start:]), 0)
+                    OlderRows(rows.keys[start].item(), 0, head(rows.prints[start:]), 0)
                 )
             last, added = self.older[-1], digest(rows.keys[start:stop], rows.labels[start:stop])
             total = (last.digest + added) % 2**64
@@ -117,8 +118,18 @@ class Ledger:
         self._held -= leaving
 
 
+def _exported(key: Any) -> Any:
+    return [key.real, key.imag] if isinstance(key, complex) else key
+
+
+def _imported(key: Any) -> Any:
+    return complex(*key) if isinstance(key, list) else key
+
+
 def widened(weights: Array, width: int) -> Array:
     """Weights with a 0 for each expert that has joined since."""
+    if weights.shape[2] == width:
+        return weights
     return np.pad(weights, ((0, 0), (0, 0), (0, width - weights.shape[2])))
 
 
@@ -144,7 +155,7 @@ def head(prints: Array) -> int:
 
 def digest(keys: Array, labels: Array) -> int:
     """A hash of some rows' keys and labels. Those of two sets of rows add up, modulo 2⁶⁴."""
-    return int(row_hashes(_mixed(keys, np.uint64(1)), labels).sum())
+    return int(row_hashes(_mixed(keys.real + np.pi * keys.imag, np.uint64(1)), labels).sum())
 
 
 def _mixed(values: Array, salt: Any) -> Array:

@@ -12,15 +12,15 @@ from olframe import jit, report
 from olframe.data.inputs import Input
 from olframe.data.reader import Reader
 from olframe.errors import InputError
-from olframe.jobs.dispatcher import Dispatcher
+from olframe.jobs.dispatcher import Dispatcher, predicted
 from olframe.jobs.history import Update, catch_up
 from olframe.jobs.job import Job
 from olframe.jobs.outcome import Outcome
 from olframe.jobs.outputs import RowOutputs, coefficients_output, write_coefficients
 from olframe.jobs.reporting import JobReport
-from olframe.model.group import Group
+from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import Observers
-from olframe.options import AGGREGATE, PREDICT, RunOptions, among, given_options
+from olframe.options import AGGREGATE, PREDICT, RunOptions, among, given_options, is_timed
 from olframe.state.atomic import locked, refuse_overwrites
 
 SAVE_SECONDS = 30.0
@@ -71,7 +71,9 @@ class Request:
             if each:
                 each.make_rereadable()
         loss = None if predicting else job.group.games[0].loss
-        return Reader(data, schema, loss, awake, settings=job.group.settings)
+        reader = Reader(data, schema, loss, awake, settings=job.group.settings)
+        job.take_levels(reader.pivoted.levels if reader.pivoted else (), self.given)
+        return reader
 
 
 def run_job(
@@ -80,7 +82,7 @@ def run_job(
     displays: Sequence[Any] = (),
     classes: Sequence[Any] | None = None,
 ) -> Outcome:
-    """Forecast and learn a table's new rows. `displays` follow the first model alone."""
+    """Forecast and learn a table's new rows. `displays` are subscribers too."""
     run = request.run
     if run.out:
         report.claim(run.out, [*request.inputs.values(), *run.outputs.values()])
@@ -89,23 +91,17 @@ def run_job(
         if run.state:
             stack.enter_context(locked(run.state))
         job = _job(request, classes)
-        group, surveys = job.group, bool(job.ledgers) and not run.all_new
-        reader = request.reader(stack, job, rereads=surveys)
+        surveys = bool(job.ledgers) and not run.all_new
+        reader, group = request.reader(stack, job, rereads=surveys), job.group
         update = catch_up(job, reader, run.ignore_revisions) if surveys else Update()
         outcome, paths = Outcome(group, reader, update, run), (run.predictions, run.weights)
-        outputs = RowOutputs(stack, group, reader.roles, paths, request.kept)
+        outputs = RowOutputs(stack, group, reader, paths, request.kept)
         coefficients = coefficients_output(stack, group, reader.roles.by, run.coefficients, False)
         figures = JobReport(run.out, outcome) if run.out else None
         records = bool(run.state or request.kept)
-        dispatcher = Dispatcher(
-            job,
-            reader,
-            weighed=bool(records or run.weights or run.out),
-            update=update,
-            records=records,
-            observers=Observers(run.meter, subscribers),
-            displays=[*displays, figures.paths] if figures else displays,
-        )
+        dispatcher = Dispatcher(job, update, bool(records or run.weights or run.out), records)
+        followers = *subscribers, *displays, *([figures.paths] if figures else [])
+        group.start(reader.name, Observers(run.meter, followers), records)
         due = time.monotonic() + SAVE_SECONDS
         for rows in reader:
             forecasts = dispatcher.play(rows)
@@ -116,14 +112,15 @@ def run_job(
             # Half-way through relearning, a ledger lacks forecasts that were issued.
             if run.state and not update.relearn:
                 due = _save_if_due(job, run.state, due)
-        if not (group.schema.options.block or group.settings.delay):
+        options, settings = group.schema.options, group.settings
+        if not (options.block or settings.delay or is_timed(options, settings)):
             group.flush()
         job.record()
         # The state goes first: the files can be written again from it, and not it from them.
         if run.state:
             group.save(run.state)
         group.flush()
-        outcome.finish(dispatcher.finish())
+        outcome.finish(group.finish())
         if coefficients.wanted:
             write_coefficients(coefficients, group)
     outcome.outputs = outputs
@@ -152,7 +149,7 @@ def _save_if_due(job: Job, state: Path, due: float) -> float:
     return ended + max(SAVE_SECONDS, SAVE_PATIENCE * (ended - began))
 
 
-def predict_table(request: Request) -> tuple[Group, Reader, RowOutputs]:
+def predict_table(request: Request) -> tuple[Forecaster, Reader, RowOutputs]:
     """Forecast every row from a saved state, which stays as it is."""
     if (state := request.run.state) is None:
         raise InputError("predict needs a --state")
@@ -166,8 +163,7 @@ def predict_table(request: Request) -> tuple[Group, Reader, RowOutputs]:
             raise InputError(f"{state} has no experts, so --weights does not apply")
         group.flush()
         reader = request.reader(stack, job)
-        outputs = RowOutputs(stack, group, reader.roles, paths, request.kept)
-        dispatcher = Dispatcher(job, reader, weighed=outputs.weights.wanted)
+        outputs = RowOutputs(stack, group, reader, paths, request.kept)
         for rows in reader:
-            outputs.add(rows, dispatcher.play(rows))
+            outputs.add(rows, predicted(job, rows, outputs.weights.wanted))
     return group, reader, outputs

@@ -57,10 +57,10 @@ class Survey:
         """The places, labels, sample weights and numbers of the rows that have got a label."""
         return [np.concatenate(column) for column in zip(*self._arrivals, strict=True)]
 
-    def add(self, times: Array | None, *columns: Array) -> None:
-        """Take some rows' times, fingerprints, labels, sample weights and numbers in the file."""
-        if times is not None:
-            self._compare(times, *columns)
+    def add(self, keys: Array | None, *columns: Array) -> None:
+        """Take some rows' keys, fingerprints, labels, sample weights and numbers in the file."""
+        if keys is not None:
+            self._compare(keys, *columns)
             return
         self._held.append(columns)
         held = sum(len(part[0]) for part in self._held)
@@ -111,7 +111,8 @@ class Survey:
         arrived = found & labelled & ~was_labelled
         revised = found & was_labelled & ~_same(recent.labels[places], labels)
         altered = found & (recent.prints[places] != prints) & (prints != 0)
-        inserted |= altered & np.isnan(recent.issued[places, 0])  # It had no forecasts then.
+        had_no_forecasts = np.isnan(recent.issued[places]).all(axis=1)
+        inserted |= altered & had_no_forecasts
         self.count_changes(numbers[inserted | revised])
         self.other_features += int(altered.sum())
         if not self.timed and (altered & revised).sum() > found.sum() / 10:

@@ -29,8 +29,10 @@ class Document:
     schema: Schema
     settings: ModelOptions
     series: Mapping[Key, Sequence[dict[str, Any]]]
-    """Each series' models as they export themselves: one, or one for each quantile."""
+    """A lone series' model as it exports itself. A group's series have only their keys here."""
     job: JobRecord
+    panel: dict[str, Any] | None = None
+    """All that a group has learned."""
 
     def export(self) -> dict[str, Any]:
         return {
@@ -39,13 +41,14 @@ class Document:
             "options": export_settings(self.settings),
             "series": [{"key": key, "models": models} for key, models in self.series.items()],
             "job": attrs.asdict(self.job, recurse=False),
+            "panel": self.panel,
         }
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Document":
         series = {tuple(it["key"]): it["models"] for it in saved["series"]}
         schema, settings = Schema.restore(saved["schema"]), import_settings(saved["options"])
-        return cls(schema, settings, series, JobRecord(**saved["job"]))
+        return cls(schema, settings, series, JobRecord(**saved["job"]), saved.get("panel"))
 
 
 class Storable(abc.ABC):

@@ -1,247 +1,305 @@
-"""Models that share a schema and are stepped together: one for each series and quantile."""
+"""The models of many series, of many quantiles, or of rows that their times put in order."""
 
-import contextlib
 import os
 import threading
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from olframe.data.cells import as_text, folded, quoted
-from olframe.data.matrices import is_table, numeric
-from olframe.data.records import is_record
+from olframe import jit
+from olframe.announcements import listening
+from olframe.data.cells import as_text, quoted
+from olframe.data.matrices import numeric
 from olframe.data.schema import Schema
-from olframe.data.series import series_name
+from olframe.data.series import Key, Runs, series_name, with_room
+from olframe.engine.sources import LIMIT
 from olframe.errors import InputError, RowError
 from olframe.geometry.vectors import Array
-from olframe.model.bias import bias
-from olframe.model.document import Document, JobRecord, Key
-from olframe.model.forecaster import Forecaster
+from olframe.model.audience import Audience
+from olframe.model.backlog import Backlog
+from olframe.model.cases import cases_of, one_row
+from olframe.model.document import Document, JobRecord
+from olframe.model.forecaster import Cases, Forecaster, OneModel
 from olframe.model.model import Model
-from olframe.model.rows import encode_rows
-from olframe.model.stepping import Stepper
-from olframe.options import ModelOptions
-from olframe.protocol.batch import Batch
+from olframe.model.panel import Panel
+from olframe.model.settings import games
+from olframe.model.stepping import Observers, coordinate_names
+from olframe.options import ModelOptions, is_timed
 from olframe.protocol.findings import Findings
+from olframe.protocol.game import Game
+from olframe.protocol.loss import Loss
+from olframe.protocol.result import Result
+from olframe.registry.specs import resolve
 from olframe.state.damage import require
 from olframe.state.files import read_document, up_to_date
 
 
 class Group(Forecaster):
-    """What `olframe.load` gives for a state that was made with `by` or `quantiles`.
+    """What `olframe.load` gives for a state with series, quantiles, bounds or lengths of time.
 
-    It predicts and learns as a `Model` does, and each row names its series in the `by` columns.
-    With quantiles, a prediction has a value for each level, in rising order. `group["north"]`,
-    `group[0.95]` and `group["north", 0.95]` are the models themselves.
+    Each row names its series in the `by` columns. With quantiles, a prediction has a value for each
+    level, in rising order.
     """
 
     def __init__(
-        self, schema: Schema, settings: ModelOptions, job: JobRecord | None = None
+        self, schema: Schema, settings: ModelOptions, job: JobRecord | None = None, banks: int = 0
     ) -> None:
+        """`banks` is how many learners each series had when it was saved."""
         super().__init__(schema, settings, job)
-        self._lock = threading.RLock()
-        self.models: dict[Key, list[Model]] = {}
+        loss = self.games[0].loss
+        if loss.multinomial:
+            raise InputError("the softmax loss takes no --by, --origin, --bounds or length of time")
+        if settings.bounds and type(loss).output is not Loss.output:
+            raise InputError("--bounds needs a loss whose predictions are the forecasts themselves")
+        self._lock, self._debug = threading.RLock(), jit.interpreting()
+        self._panel = Panel(schema, settings, self._learners_games(banks))
+        self._numbers: dict[Key, int] = {}
+        self._seen = self._played = np.empty(0, np.int64)
+        """By series, how many rows tables have given it; and how many it has had in all."""
+        self._audience: Audience | None = None
 
     @classmethod
-    def of(cls, model: Model) -> Self:
-        group = cls(model.schema, model.stepper.settings, model.job)
-        group.models[()] = [model]
-        return group
+    def of(cls, model: Model) -> Forecaster:
+        return OneModel(model)
 
     def __repr__(self) -> str:
-        return f"Group({len(self.models):,} series, quantiles={list(self.quantiles)})"
-
-    def points(self, key: Key) -> Array:
-        return np.array([model.stepper.point() for model in self.models[key]])
-
-    def biases(self, key: Key) -> Array:
-        return np.array([model.stepper.bias() for model in self.models[key]])
-
-    def findings(self, keys: Iterable[Key]) -> list[Findings]:
-        return [self.models[key][0].findings for key in keys]
+        return f"Group({len(self._numbers):,} series, quantiles={list(self.quantiles)})"
 
     @property
     def series(self) -> list[Any]:
         """The names of the series; tuples, if there are several `by` columns."""
-        return [key[0] if len(key) == 1 else key for key in self.models if key]
-
-    @property
-    def learned(self) -> int:
-        return sum(model.stepper.learned for models in self.models.values() for model in models)
-
-    def __getitem__(self, names: Any) -> Model:
-        names = list(names) if isinstance(names, tuple) else [names]
-        if self.quantiles and names[-1] not in self.quantiles:
-            raise InputError(f"name one of the quantiles {list(self.quantiles)} last")
-        level = self.quantiles.index(names.pop()) if self.quantiles else 0
-        return self.known(tuple(map(as_text, names)))[level]
-
-    def known(self, key: Key) -> list[Model]:
-        if key not in self.models:
-            raise InputError(f"the state has learned no series {quoted(series_name(key))}")
-        return self.models[key]
-
-    def begin(self, key: Key) -> list[Model]:
-        """Give a series new models."""
-        steppers = [Stepper(self.schema, self.settings, game) for game in self.games]
-        self.models[key] = [Model.around(it, self._lock, JobRecord()) for it in steppers]
-        return self.models[key]
-
-    def forecast(
-        self, key: Key, batch: Batch, weighed: bool, learning: bool
-    ) -> tuple[Array, Array]:
-        """Predictions by row and quantile; and, if `weighed`, the bias and the experts' weights."""
-        models, width = self.known(key), 1 + batch.x.shape[1] if weighed else 0
-        predictions = np.empty((len(batch), len(models)))
-        weights = np.zeros((*predictions.shape, width))
-        for level, model in enumerate(models):
-            step = model.stepper.learn if learning else model.stepper.predict
-            step([batch], predictions[:, level], weights[:, level, 1:] if weighed else None)
-        if weighed:
-            shown = self.games[0].loss.output(predictions)
-            weights[:, :, 0] = bias(shown, weights[:, :, 1:], batch.x[:, None])
-        if len(models) > 1:
-            # Sorting never raises the summed pinball loss. Each forecast takes its weights along.
-            order = np.argsort(predictions, axis=1, kind="stable")
-            predictions = np.take_along_axis(predictions, order, axis=1)
-            weights = np.take_along_axis(weights, order[:, :, None], axis=1)
-        return predictions, weights
-
-    def predict_one(self, x: Any, id: Hashable | None = None) -> Any:
-        """The prediction for a dictionary; with quantiles, a dictionary of them by level."""
-        with self._lock:
-            issued = sorted(model.predict_one(x, id) for model in self.known(self._key_of(x)))
-        return dict(zip(self.quantiles, issued, strict=True)) if self.quantiles else issued[0]
-
-    def learn_one(
-        self, x: Any = None, y: Any = None, weight: float = 1.0, *, id: Hashable | None = None
-    ) -> None:
-        with self._lock, self._without_new_series_on_refusal():
-            key = self._key_of(x) if id is None else self._key_waiting_for(id)
-            for model in self.models.get(key) or self.begin(key):
-                model.learn_one(x, y, weight, id=id)
+        return [key[0] if len(key) == 1 else key for key in self._numbers if key]
 
     def predict(self, X: Any) -> Array:
-        """The kept models' prediction for each row, and a column for each quantile."""
+        """The kept models' prediction for each row, and a column for each quantile.
+
+        A long table gives one for each forecast, as `olframe predict` does.
+        """
         with self._lock:
-            batch = Batch(x := encode_rows(X, self.schema, False), np.full(x.shape[0], np.nan))
-            predictions = np.empty((len(batch), len(self.games)))
-            for key, positions in self._series_of(X, len(batch)).items():
-                with _counted_among(positions):
-                    predictions[positions], _ = self.forecast(
-                        key, batch.take(positions), False, False
-                    )
-        return self.games[0].loss.output(predictions if self.quantiles else predictions[:, 0])
+            cases, listing = cases_of(X, self)
+            predictions = self.games[0].loss.output(self._forecast(cases, False, False)[0])
+        if listing:
+            return predictions[listing.forecasts, listing.levels]
+        return predictions if self.quantiles else predictions[:, 0]
+
+    def predict_one(self, x: Mapping[str, Any]) -> Any:
+        """The forecast of a series' next row; with quantiles, a dictionary of them by level."""
+        with self._lock, jit.interpreted(self._debug):
+            rows = self._rows(cases_of(one_row(x), self)[0], learning=False)
+            issued = self._panel.predict(rows, weighed=False, kept=False).predictions[0]
+        issued = self.games[0].loss.output(issued).tolist()
+        return dict(zip(self.quantiles, issued, strict=True)) if self.quantiles else issued[0]
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn rows in order, skipping those whose label is NaN. If one is refused, none is."""
-        with self._lock, self._without_new_series_on_refusal(), contextlib.ExitStack() as stack:
-            stack.enter_context(self.schema.undone_on_refusal())
-            x, labels = next(iter(self.models.values()))[0].encode(X, y)
-            weights = None if sample_weight is None else numeric(sample_weight, "weights")
-            batch = Batch(x, labels, weights)
-            parts = []
-            for key, positions in self._series_of(X, len(batch)).items():
-                rows = batch.take(positions)
-                for model in self.models.get(key) or self.begin(key):
-                    guarded = stack.enter_context(model.undone_on_refusal())
-                    with _counted_among(positions):
-                        parts.append((model, positions, guarded(x, [rows])))
-            # Models that have learned nothing cannot try rows out, so they go first.
-            for model, positions, batches in sorted(parts, key=lambda it: it[0].stepper.learned):
-                with _counted_among(positions):
-                    model.learn_batches(batches)
+        options = self.schema.options
+        if is_timed(options, self.settings) or options.expert or self.settings.given_quantiles:
+            raise InputError("this group learns from whole tables: give one with state=")
+        with self._lock, jit.interpreted(self._debug), self.schema.undone_on_refusal():
+            loss = self.games[0].loss
+            encoder = OneModel.new(self.schema, self.settings, self.job).model
+            x, labels = encoder.encode(X, y)
+            weights = np.ones(len(labels)) if sample_weight is None else sample_weight
+            cases = cases_of(X, self, x)[0]
+            batch = attrs.evolve(cases.batch, y=labels, weight=numeric(weights, "weights"))
+            _refuse_unfit(batch.y, batch.weight, loss)
+            self._panel.predict(self._rows(cases, learning=False, admits=True), weighed=False)
+            rows = self._rows(cases._replace(batch=batch), learning=True, from_table=False)
+            self._panel.forecast(rows, weighed=False, timed=False)
         return self
 
-    def flush(self) -> None:
-        """Learn the labels that blocks and delays still hold back, which the ledgers know of."""
-        before = self.learned
-        for models in self.models.values():
-            for model in models:
-                model.stepper.flush()
-        self.job = attrs.evolve(self.job, learned=self.job.learned + self.learned - before)
+    def learn_one(self, x: Mapping[str, Any], y: Any, weight: float = 1.0) -> None:
+        self.partial_fit(one_row(x), [y], [weight])
 
-    def simplest(self) -> "Model | Group":
-        """The one model, if there are neither series nor quantiles."""
-        if self.schema.options.by or self.quantiles:
-            return self
-        (model,) = self.known(())
-        model.job = self.job
-        return model
+    def named_coefficients(self, *series: Any) -> dict[Any, Any]:
+        """A series' kept model, by name. With quantiles there is one for each level."""
+        with self._lock:
+            points, intercept = self.points(tuple(map(as_text, series))), self.games[0].intercept
+            listed = np.append(np.ones(int(intercept), bool), self.schema.features.listed())
+            places = np.flatnonzero(listed | points.any(axis=0))
+            names = coordinate_names(self.schema.features, intercept, places)
+        named = [dict(zip(names, point[places].tolist(), strict=True)) for point in points]
+        return dict(zip(self.quantiles, named, strict=True)) if self.quantiles else named[0]
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(vars(self.restored(Document.restore(up_to_date(saved)))))
+        vars(self).update(vars(restored(Document.restore(up_to_date(saved)))))
 
-    @classmethod
-    def restored(cls, document: Document) -> Self:
-        group = cls(document.schema, document.settings, document.job)
-        for key, saved in document.series.items():
-            require(len(key) == len(group.schema.options.by), "a series has no name")
-            for model, part in zip(group.begin(key), saved, strict=True):
-                model.restore(part)
-        return group
+    @property
+    def learned(self) -> int:
+        return self._panel.learned
+
+    def series_keys(self) -> list[Key]:
+        return list(self._numbers)
+
+    def seen(self, key: Key) -> int:
+        return int(self._seen[self._number(key)])
+
+    def forget(self, keys: Iterable[Key]) -> None:
+        numbers = np.array([self._numbers[key] for key in keys if key in self._numbers], int)
+        self._seen[numbers] = self._played[numbers] = 0
+        if self.settings.pool and len(numbers):
+            self._panel = Panel(self.schema, self.settings, self._panel.own.games)
+        else:
+            self._panel.forget(numbers)
+
+    def is_too_late(self, cases: Cases) -> Array:
+        if cases.moments is None:
+            return super().is_too_late(cases)
+        numbers, panel = cases.series.numbered(dict(self._numbers)), self._panel
+        units = panel.units(numbers)
+        knows_later = cases.moments.origins < panel.known_until.of(units)[units, 0]
+        return knows_later | (cases.moments.times <= panel.newest.of(numbers)[numbers, 0])
+
+    def awaits(self, key: Key, positions: Array) -> Array:
+        if not self._panel.backlog:
+            return np.zeros(len(positions), bool)
+        return self._panel.backlog.places(self._numbers[key], positions) >= 0
+
+    def label(self, key: Key, positions: Array, labels: Array, weights: Array) -> None:
+        if rows := self._panel.backlog:
+            rows.label(rows.places(self._numbers[key], positions), labels, weights)
+
+    def start(self, env: str, observers: Observers, records: bool) -> None:
+        self._audience = Audience(self, env, observers)
+
+    def finish(self) -> dict[Key, list[Result]]:
+        audience, self._audience = self._audience, None
+        assert audience
+        self._numbers = self._numbers or {(): 0}
+        return audience.finish()
+
+    def points(self, key: Key) -> Array:
+        with jit.interpreted(self._debug):
+            return self._panel.points(self._numbers.get(key, len(self._numbers)))
+
+    def biases(self, key: Key) -> Array:
+        return self._panel.biases(self._numbers.get(key, len(self._numbers)))
+
+    def findings(self, keys: Iterable[Key]) -> list[Findings]:
+        numbers = (self._numbers[key] for key in keys if key in self._numbers)
+        found = list(map(self._panel.own.findings, numbers))
+        if self.quantiles or self.settings.pool or self.schema.options.origin:
+            # The learners' own losses are not those of the forecasts issued.
+            return [attrs.evolve(it, compared_rows=0) for it in found]
+        return found
+
+    def contestant(self) -> Any:
+        banks = self._panel.own.banks
+        return banks[len(banks) // 2].player_of_its_own(0)
+
+    def for_python(self) -> Self:
+        return self
+
+    def restore(self, keys: Iterable[Key], saved: dict[str, Any]) -> None:
+        self._numbers = {key: number for number, key in enumerate(keys)}
+        self._seen, self._played = (np.array(saved[it], np.int64) for it in ("seen", "played"))
+        lengths = set(map(len, self._numbers))
+        require(lengths <= {len(self.schema.options.by)}, "a series has no name")
+        require(self._seen.shape == self._played.shape == (len(self._numbers),), "a series is lost")
+        self._panel.restore(saved, len(self._numbers))
 
     def _document(self) -> dict[str, Any]:
-        series = {key: [it.export() for it in models] for key, models in self.models.items()}
-        return Document(self.schema, self.settings, series, self.job).export()
+        panel = self._panel.export() | {"seen": self._seen, "played": self._played}
+        series = dict.fromkeys(self._numbers, ())
+        return Document(self.schema, self.settings, series, self.job, panel).export()
 
-    @contextlib.contextmanager
-    def _without_new_series_on_refusal(self) -> Iterator[None]:
-        count = len(self.models)
-        try:
-            yield
-        except InputError:
-            while len(self.models) > count:
-                self.models.popitem()
-            raise
+    def _learners_games(self, banks: int) -> list[Game]:
+        """Bands lie around one forecast; or, if several were saved, around their mean."""
+        if self.settings.given_quantiles:
+            return [attrs.evolve(game, quantile_experts=True) for game in self.games]
+        if not self.quantiles or banks > 1:
+            return self.games
+        point = attrs.evolve(self.settings, quantiles=(), loss=resolve("losses", "square"))
+        return games(point, self.schema.experts)
 
-    def _key_of(self, x: Any) -> Key:
-        by = self.schema.options.by
-        row: Mapping[str, Any] = (
-            {folded(str(key)): x[key] for key in dict(x)} if by and is_record(x) else {}
+    def _number(self, key: Key) -> int:
+        if key not in self._numbers:
+            raise InputError(f"the state has learned no series {quoted(series_name(key))}")
+        return self._numbers[key]
+
+    def _forecast(self, cases: Cases, weighed: bool, learning: bool) -> tuple[Array, Array]:
+        with self._lock, jit.interpreted(self._debug):
+            rows = self._rows(cases, learning)
+            if not learning:
+                return self._panel.predict(rows, weighed)
+            audience = self._audience
+            assert audience
+            with listening(audience.announce):
+                timed = cases.moments is not None
+                mix = self._panel.forecast(rows, weighed or audience.needs_weights, timed)
+            audience.record(cases, rows.series, *mix)
+            return mix.predictions, mix.weights if weighed else mix.weights[:, :, :0]
+
+    def _rows(
+        self, cases: Cases, learning: bool, admits: bool = False, from_table: bool = True
+    ) -> Backlog:
+        """A pool can forecast a series that it has not met."""
+        batch, known = cases.batch, self._numbers if learning else dict(self._numbers)
+        numbers = cases.series.numbered(known)
+        unknown = numbers >= len(self._numbers)
+        if unknown.any() and not (admits or self.settings.pool):
+            name = series_name(cases.series.names[cases.series.codes[row := unknown.argmax()]])
+            raise RowError(int(row), f"the state has learned no series {quoted(name)}")
+        if not learning:
+            nothing = np.zeros(len(batch))
+            return Backlog(batch, numbers, nothing, nothing, nothing, nothing, cases.by_level)
+        self._seen, self._played = (
+            with_room(it, len(known), 0) for it in (self._seen, self._played)
         )
-        key = tuple(as_text(row.get(folded(column))) for column in by)
-        if "" in key:
-            raise InputError(f"the row must name its series under {quoted(by[key.index('')])}")
-        return key
+        runs, ones = Runs(numbers), np.ones(len(batch), bool)
+        counts = runs.sums(ones, self._played) - 1.0
+        serials = runs.sums(ones, self._seen) - 1 if from_table else np.full(len(batch), -1)
+        if cases.moments:
+            times, origins, due = cases.moments
+        elif batch.block is None:
+            times, origins, due = counts, counts, np.full(len(batch), -np.inf)
+        else:
+            times, origins, due = counts, 1.0 * batch.block, batch.block + self.settings.delay + 1.0
+        batch = attrs.evolve(batch, block=None)
+        return Backlog(batch, numbers, serials, times, origins, due, cases.by_level)
 
-    def _key_waiting_for(self, id: Hashable) -> Key:
-        waits = (
-            key for key, models in self.models.items() if id in models[0].stepper.waiting.by_id
-        )
-        return next(waits, next(iter(self.models)))
-
-    def _series_of(self, X: Any, count: int) -> Mapping[Key, Array]:
-        if not (by := self.schema.options.by):
-            return {(): np.arange(count)}
-        if not is_table(X):
-            raise InputError(f"rows must be a frame, and name their series under {quoted(by[0])}")
-        from olframe.data.frames import Frame
-        from olframe.data.order import series_of
-
-        table = Frame(X).table(by, self.schema.notation(learning=False))
-        return (
-            series_of(table.whole, [table.find(column, "--by") for column in by]) if count else {}
-        )
+    def _flush(self) -> None:
+        with self._lock, jit.interpreted(self._debug):
+            self._panel.flush()
 
 
-@contextlib.contextmanager
-def _counted_among(positions: Array) -> Iterator[None]:
-    try:
-        yield
-    except RowError as error:
-        raise error.moved(int(positions[error.row]) - error.row) from None
+def _refuse_unfit(labels: Array, weights: Any, loss: Loss) -> None:
+    with np.errstate(all="ignore"):
+        fit = (np.abs(labels) <= LIMIT) & np.isfinite(loss.value(0.5 + 0 * labels, labels))
+    if (unfit := ~(fit & (weights >= 0) & (weights <= LIMIT)) & ~np.isnan(labels)).any():
+        row = int(unfit.argmax())
+        raise RowError(row, f"the label {labels[row]:g} with the weight {weights[row]:g} is unfit")
 
 
-def read_group(path: str | os.PathLike[str]) -> Group:
+def new_forecaster(schema: Schema, settings: ModelOptions) -> Forecaster:
+    options = schema.options
+    if options.by or options.expert or settings.quantiles or settings.bounds:
+        return Group(schema, settings)
+    if is_timed(options, settings):
+        return Group(schema, settings)
+    return OneModel.new(schema, settings, JobRecord())
+
+
+def restored(document: Document) -> Forecaster:
+    schema, settings = document.schema, document.settings
+    if document.panel is None:
+        one = OneModel.new(schema, settings, document.job)
+        one.model.restore(document.series[()][0])
+        return one
+    group = Group(schema, settings, document.job, len(document.panel["learners"]["own"]))
+    group.restore(document.series, document.panel)
+    return group
+
+
+def read_forecaster(path: str | os.PathLike[str]) -> Forecaster:
     with read_document(path) as saved:
-        return Group.restored(Document.restore(saved))
+        return restored(Document.restore(saved))
 
 
 def load(path: str | os.PathLike[str]) -> Model | Group:
     """What `save` or `--state` wrote: a `Model`, or a `Group` if it has series or quantiles."""
-    group = read_group(path)
-    group.flush()
-    return group.simplest()
+    forecaster = read_forecaster(path)
+    forecaster.flush()
+    return forecaster.for_python()

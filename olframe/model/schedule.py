@@ -35,7 +35,7 @@ def schedule(units: Array, origins: Array, due: Array, labelled: Array, waiting:
 
 def deferred(series: Array, times: Array, origins: Array, due: Array) -> Array:
     """`due`, put off until each row's own series and time have been forecast for the last time."""
-    if (due > origins).all() and due.min(initial=np.inf) > -np.inf and (times > origins).all():
+    if (due > origins).all():
         return due
     _, same = np.unique(_pairs(series, times), return_inverse=True)
     last = np.full(len(due), -np.inf)
@@ -48,8 +48,8 @@ def horizons(
 ) -> Array:
     """For each row, how many times its series has forecast since its newest label, its own too.
 
-    `steps` are taken series by series. `newest` holds the time of each series' newest label, and is
-    brought up to date. Rows that are not `counted` got no forecast.
+    `newest` holds the time of each series' newest label, and is brought up to date. Rows that are
+    not `counted` got no forecast.
     """
     ahead, held = np.ones(len(series)), np.flatnonzero(counted[:waiting])
     held = held[np.lexsort((times[held], series[held]))]

@@ -9,8 +9,9 @@ import numpy as np
 from olframe.engine.attributes import restore_plain
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch, concatenate
-from olframe.state.batches import export_batch
+from olframe.state.batches import export_batch, import_batch
 from olframe.state.ids import export_id
+from olframe.state.stacks import stacked
 
 _DOMAINS = {
     "Everywhere": "everywhere",
@@ -118,7 +119,12 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
         series.append({"key": key, "models": models})
         block = {"tick": part["tick"], "block_value": part["block_value"]}
         ledgers.append({"key": key, **ledger, **block})
+    panel = None
+    if settings["by"] or settings["quantiles"]:
+        panel = _panel([part["lanes"] for _, part in saved["series"]], settings, learned)
+        series = [{"key": it["key"], "models": []} for it in series]
     return {
+        "panel": panel,
         "schema": schema,
         "options": {
             **{name: settings[name] for name in ("learner", "loss", "quantiles", "delay")},
@@ -127,6 +133,48 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
         },
         "series": series,
         "job": {"learned": learned, "ledgers": ledgers},
+    }
+
+
+def _panel(lanes: list[Any], settings: dict[str, Any], learned: int) -> dict[str, Any]:
+    """`lanes` are by series and quantile. A series' lanes all wait for the same rows."""
+    banks = [
+        {"members": np.arange(len(lanes)), "players": stacked([it["player"] for it in level])}
+        for level in zip(*lanes, strict=True)
+    ]
+    backlogs = [own[0]["backlog"] for own in lanes]
+    seen, positions = np.array([it["seen"] for it in backlogs]), list(map(_positions, backlogs))
+    newest = [np.setdiff1d(np.arange(-1, n), at).max() for n, at in zip(seen, positions, strict=True)]
+    return {
+        "learners": {"own": banks},
+        "tallies": {"newest": np.array(newest, float)[:, None]},
+        "backlog": _backlog(lanes, positions, settings) if any(positions) else None,
+        **{"seen": seen, "played": seen, "learned": learned},
+    }
+
+
+def _positions(backlog: dict[str, Any]) -> list[int]:
+    """Those of the rows that were set aside, and then of those held back."""
+    held = 0 if backlog["rows"] is None else len(backlog["rows"]["y"])
+    return [*backlog["waiting_positions"].tolist(), *range(backlog["seen"] - held, backlog["seen"])]
+
+
+def _backlog(lanes: list[Any], positions: list[Any], settings: dict[str, Any]) -> dict[str, Any]:
+    def parts(level: int, *names: str) -> list[Any]:
+        found = (own[level]["backlog"][name] for own in lanes for name in names)
+        return [part for part in found if part is not None and len(part)]
+
+    batch = concatenate([it for it in map(import_batch, parts(0, "waiting", "rows")) if it])
+    serials = np.concatenate(positions).astype(np.int64)
+    origins, due = 1.0 * serials, np.full(len(serials), -np.inf)
+    if batch.block is not None and (settings["block"] or settings["delay"]):
+        origins, due = 1.0 * batch.block, batch.block + settings["delay"] + 1.0
+    notes = (parts(level, "waiting_notes", "notes") for level in range(len(lanes[0])))
+    return {
+        "batch": export_batch(batch) | {"block": None},
+        "series": np.repeat(np.arange(len(lanes)), list(map(len, positions))),
+        **{"serials": serials, "times": 1.0 * serials, "origins": origins, "due": due},
+        "notes": {f"own {level}": np.concatenate(it) for level, it in enumerate(notes)},
     }
 
 

@@ -1,10 +1,12 @@
 """A learner's state as data, and back. Compiled code checks no bounds, so all is checked here."""
 
+import copy
 from typing import Any
 
 import attrs
 import numpy as np
 
+from olframe.engine.bank import Bank
 from olframe.engine.player import Player
 from olframe.engine.states import field_names, is_passing, rebuild
 from olframe.errors import InputError
@@ -12,6 +14,7 @@ from olframe.geometry.vectors import zeros
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
 from olframe.state.damage import require
+from olframe.state.stacks import stacked, unstacked
 
 REVISION = "_revision"
 """No field of a NamedTuple can have this name."""
@@ -33,6 +36,22 @@ def import_player(learner: Learner, game: Game, saved: dict[str, Any]) -> Player
     _restore(player.tally, later | saved["tally"], "the tally")
     require(player.tally.blanks >= 0, "the tally is below 0")
     return player
+
+
+def export_bank(bank: Bank) -> dict[str, Any]:
+    members = sorted(bank.members)
+    players = [copy.deepcopy(export_player(bank.player(member))) for member in members]
+    return {"members": np.array(members, np.int64), "players": stacked(players)}
+
+
+def import_bank(bank: Bank, saved: dict[str, Any], most_dim: int) -> bool:
+    """Say whether the states were of an earlier revision."""
+    members, is_earlier = saved["members"].tolist(), False
+    for member, part in zip(members, unstacked(saved["players"], len(members)), strict=True):
+        require(part["dim"] <= most_dim, "a model outgrows its features")
+        bank.members[member] = player = import_player(bank.learner, bank.game, part)
+        is_earlier = is_earlier or was_migrated(player, part)
+    return is_earlier
 
 
 def was_migrated(player: Player, saved: dict[str, Any]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import olframe
-from olframe.model.group import read_group
+from olframe.model.group import read_forecaster
 from tests.state.scenarios import SAVED_AT, Y, scenarios
 
 with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
@@ -48,7 +48,7 @@ def test_a_state_carries_on_as_its_release_did(name, tmp_path):
 )
 def test_saving_it_in_the_present_format_changes_nothing(name, tmp_path):
     (old := tmp_path / "old.olf").write_bytes(FILES[f"{name}.olf"])
-    read_group(old).save(new := tmp_path / "new.olf")
+    read_forecaster(old).save(new := tmp_path / "new.olf")
     np.testing.assert_array_equal(SCENARIOS[name].carry_on(new), SCENARIOS[name].carry_on(old))
 
 
