@@ -74,7 +74,9 @@ class Bank:
         player = self.player(member)
         if player is not self._shared:
             return player.findings()
-        return Findings(**{key: it for part in self._reporters for key, it in part.findings().items()})
+        return Findings(
+            **{key: it for part in self._reporters for key, it in part.findings().items()}
+        )
 
     def play(
         self, batch: Batch, turns: Turns, ahead: Array, notes: Array, weighed: bool

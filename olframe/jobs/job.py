@@ -79,13 +79,11 @@ class Job:
             return
         if self.group.learned or self.ledgers:
             then, now = ("point forecasts", "quantiles")[:: 1 if levels else -1]
-            raise InputError(
-                f"the state learned from {then}, and this table has {now}"
-            )
+            raise InputError(f"the state learned from {then}, and this table has {now}")
         if "loss" in given and describe(settings.loss) != "pinball":
             raise InputError("the experts forecast quantiles, under pinball loss: leave out --loss")
-        settings = attrs.evolve(settings, quantiles=levels, loss=None, given_quantiles=True)
-        self.group = new_forecaster(schema, resolved(settings, experts=True))
+        changes = {"quantiles": levels, "loss": resolve("losses", "pinball")}
+        self.group = new_forecaster(schema, attrs.evolve(settings, given_quantiles=True, **changes))
 
     def record(self) -> None:
         """Give the group the ledgers, to be saved with it."""

@@ -144,7 +144,9 @@ def _panel(lanes: list[Any], settings: dict[str, Any], learned: int) -> dict[str
     ]
     backlogs = [own[0]["backlog"] for own in lanes]
     seen, positions = np.array([it["seen"] for it in backlogs]), list(map(_positions, backlogs))
-    newest = [np.setdiff1d(np.arange(-1, n), at).max() for n, at in zip(seen, positions, strict=True)]
+    newest = [
+        np.setdiff1d(np.arange(-1, n), at).max() for n, at in zip(seen, positions, strict=True)
+    ]
     return {
         "learners": {"own": banks},
         "tallies": {"newest": np.array(newest, float)[:, None]},
