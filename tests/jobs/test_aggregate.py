@@ -103,11 +103,10 @@ def test_weights_reproduce_quantiles_that_never_cross(desk, options):
     result, weights = desk.run(command, frame), desk.read("w.csv")
     issued = desk.issued[["q0.1", "q0.5", "q0.9"]].to_numpy()
     assert (np.diff(issued) >= 0).all()
-    assert ("bias" in weights) == ("auto" in options)
     assert (weights["b"][:300] == 0).all()
     assert weights["quantile"][:3].tolist() == [0.1, 0.5, 0.9]
     x = frame[[*"abc"]].fillna(0).to_numpy().repeat(3, axis=0)
-    assert_allclose((weights[[*"abc"]] * x).sum(axis=1) + weights.get("bias", 0), issued.ravel())
+    assert_allclose((weights[[*"abc"]] * x).sum(axis=1) + weights["bias"], issued.ravel())
     inside = (issued[:, 0] <= frame["y"]) & (frame["y"] <= issued[:, 2])
     assert result["final"]["coverage"] == pytest.approx(inside.mean())
 

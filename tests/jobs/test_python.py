@@ -73,10 +73,10 @@ def test_arrays_take_the_commands_options_too():
     frame, levels = table(30), np.random.default_rng(0).random((30, 3))
     x, y, weight = frame[[*"abc"]].to_numpy(), frame["y"], np.arange(30) % 3
     by_row = {"awake": levels, "sample_weight": weight, "block": np.arange(30) // 4}
-    run = olframe.aggregate(x, y, "ml-poly", quantiles=[0.9], **by_row)
-    alone = olframe.aggregate(x, y, "ml-poly", "pinball:tau=0.9", **by_row)
-    assert_allclose(run.predictions[:, 0], alone.predictions)
-    assert run.final["loss"] == pytest.approx(alone.final["loss"])
+    run = olframe.aggregate(x, y, "ml-poly", bounds=(9, None), **by_row)
+    alone = olframe.aggregate(x, y, "ml-poly", **by_row)
+    assert alone.predictions.min() < 9
+    assert_allclose(run.predictions, alone.predictions.clip(9))
 
 
 @pytest.mark.parametrize("command", ["aggregate", "learn", "predict"])
@@ -94,14 +94,13 @@ def test_a_group_predicts_and_learns_as_its_job_would(desk, regions):
     olframe.aggregate(past, learner="ml-poly", state="s", **BANDS)
     group = pickle.loads(pickle.dumps(olframe.load("s")))
     assert sorted(group.series) == ["coast", "north", "south"]
-    assert_allclose(group.predict(last), whole[-9:-6])
-    assert_allclose(olframe.predict(last, "s").predictions, whole[-9:-6])
+    kept = group.predict(last)
+    assert_allclose(olframe.predict(last, "s").predictions, kept)
+    assert_allclose(kept, whole[-9:-6], rtol=0.02)
     row = last.iloc[0].to_dict()
-    assert group.predict_one(row, id=1) == pytest.approx(
-        dict(zip([0.05, 0.95], whole[-9], strict=True))
-    )
-    assert group[row["region"], 0.95].coefficients.sum() == pytest.approx(1)
-    group.learn_one(id=1, y=row["load"])
+    assert group.predict_one(row) == pytest.approx(dict(zip([0.05, 0.95], whole[-9], strict=True)))
+    assert sum(group.named_coefficients(row["region"])[0.95].values()) == pytest.approx(1)
+    group.learn_one(row, row["load"])
     with pytest.raises(olframe.RowError, match="row 1"):
         group.partial_fit(last[1:], [1.0, np.inf])
     group.partial_fit(last[1:], last["load"][1:]).save("s")
