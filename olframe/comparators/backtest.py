@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olframe.comparators.baselines import MEDIAN, UNIFORM, NormalBands, baselines
+from olframe.comparators.baselines import FEWEST_ERRORS, MEDIAN, UNIFORM, NormalBands, baselines
 from olframe.comparators.oracles import EXPERT
 from olframe.comparators.ratios import Ratios
 from olframe.comparators.scores import point_scores, quantile_scores
@@ -174,7 +174,10 @@ class Backtest:
 
     def _remarks(self, test: Significance | None) -> Iterator[str]:
         if self._bands:
-            yield "each rival's band is a normal one, as wide as its own past errors say"
+            yield (
+                "each rival gets a normal band from its own past errors; until it has "
+                f"{FEWEST_ERRORS}, it ties with the learner"
+            )
         if self.uncompared:
             yield f"rows not compared, as the table lacks their experts: {self.uncompared:,}"
         if test:

@@ -78,6 +78,8 @@ class ScoreSums:
 def point_scores(loss: Loss, predictions: Array, labels: Array) -> dict[str, Array]:
     """What each forecast adds to each score. The RMSE's terms are squares."""
     shown, terms = loss.output(predictions), {"loss": loss.value(predictions, labels)}
+    if loss.linear:
+        return terms
     if loss.multinomial:
         return terms | {"accuracy": (predictions.argmax(axis=1) == labels) & ~np.isnan(shown[:, 0])}
     if not loss.binary:

@@ -23,7 +23,8 @@ SHOWN_SERIES = 5
 def print_outcome(outcome: Outcome, stderr: bool = False) -> None:
     out, run, group, board = console(stderr), outcome.result, outcome.group, outcome.scoreboard
     series = f" in {len(board.series):,} series" if group.schema.options.by else ""
-    title = f"{run.learner} on {run.env}: {run.rounds:,} rows{series}"
+    rows = "1 row" if run.rounds == 1 else f"{run.rounds:,} rows"
+    title = f"{run.learner} on {run.env}: {rows}{series}"
     if board.verdict:
         out.print(plain(str(board.verdict), "bold"), soft_wrap=True)
     loss = describe(group.settings.loss)

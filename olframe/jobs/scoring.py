@@ -9,21 +9,16 @@ import numpy as np
 from olframe.comparators.backtest import Backtest, Issued
 from olframe.comparators.hindsight import TableOracles
 from olframe.comparators.oracles import CONVEX
-from olframe.comparators.scores import Scores, across_levels, coverages
+from olframe.comparators.scores import ScoreSums, across_levels, coverages
 from olframe.comparators.verdict import Figures, Verdict
 from olframe.data.reader import Reader, Rows
 from olframe.data.series import Key, Runs, series_name, with_room
 from olframe.engine import pacing
-from olframe.engine.meters import MeterSet
 from olframe.errors import UnsuitableError
 from olframe.geometry.vectors import Array
 from olframe.jobs.series import Forecasts
 from olframe.model.forecaster import Forecaster
 from olframe.options import RunOptions
-from olframe.protocol.batch import Batch
-from olframe.protocol.environment import World
-from olframe.protocol.events import RoundsPlayed
-from olframe.protocol.meter import Standing
 
 USUAL_BAND = 90
 """Of several bands, the verdict speaks of the one nearest to this percentage."""
@@ -35,8 +30,8 @@ class Scoreboard:
     def __init__(self, group: Forecaster, reader: Reader, run: RunOptions) -> None:
         self.group, self.reader, self.quantiles = group, reader, group.quantiles
         self._score_from = run.score_from
-        scores = {"scores": Scores(bool(self.quantiles))}
-        self._levels = [MeterSet(scores, World(game, ())) for game in group.games]
+        self._levels = [ScoreSums(game.loss, bool(self.quantiles)) for game in group.games]
+        self._curve: dict[int, float] = {}
         if group.schema.experts:
             losses = [game.loss for game in group.games]
             self._backtest = Backtest(losses, self.quantiles, group.settings.delay)
@@ -58,7 +53,7 @@ class Scoreboard:
         series, counts = rows.series.numbered(self.series), self.counted(rows)
         self._early += int(np.count_nonzero(~counts))
         labels = np.where(counts, forecasts.labels, np.nan)
-        self._add_own(attrs.evolve(rows.batch, y=labels), forecasts.predictions)
+        self._add_own(forecasts.predictions, labels, rows.batch.weight)
         if self.group.schema.experts:
             issued = self._issued(rows, forecasts, series, counts)
             self._backtest.add(issued)
@@ -75,18 +70,16 @@ class Scoreboard:
         """It is read as the table's times are, and so only after some of those."""
         return self.reader.moment(self._score_from)
 
-    def _add_own(self, batch: Batch, predictions: Array) -> None:
+    def _add_own(self, predictions: Array, labels: Array, weights: Array | None) -> None:
         start = 0
-        while start < len(batch):
+        while start < len(labels):
             if self.rows == self._next:
-                self._read(last=False)
+                self._read_loss()
                 self._next = next(self._checkpoints)
-            stop = min(len(batch), start + self._next - self.rows)
-            part = batch.rows(start, stop)
-            for level, meters in enumerate(self._levels):
-                issued = predictions[start:stop, level]
-                meters.record(RoundsPlayed(self.rows, part, issued, issued[:0], None))
-            self.rows, start = self.rows + stop - start, stop
+            part = slice(start, min(len(labels), start + self._next - self.rows))
+            for level, sums in enumerate(self._levels):
+                sums.add(predictions[part, level], labels[part], None if weights is None else weights[part])
+            self.rows, start = self.rows + part.stop - start, part.stop
 
     def _issued(self, rows: Rows, forecasts: Forecasts, series: Array, counts: Array) -> Issued:
         batch, timing, blocks = rows.batch, rows.timing, None
@@ -112,18 +105,15 @@ class Scoreboard:
         )
 
     def finish(self) -> None:
-        self._read(last=True)
-        sums = [meters.meters["scores"].sums for meters in self._levels]  # type: ignore[attr-defined]
-        curves = [meters.finish()[1] for meters in self._levels]
-        losses = [it.get("loss", np.full(len(it["round"]), np.nan)) for it in curves]
-        self.curves = {"round": curves[0]["round"], "loss": np.mean(losses, axis=0)}
-        if not any(it.weight for it in sums):
+        self._read_loss()
+        self.curves = {"round": np.array([*self._curve]), "loss": np.array([*self._curve.values()])}
+        if not any(it.weight for it in self._levels):
             rows = "no row" if self._score_from is None else f"no row from {self._score_from} on"
             self.absent["loss"] = f"{rows} has both a forecast and a label"
             return
-        self.final = across_levels(self.quantiles, [it.means() for it in sums])
+        self.final = across_levels(self.quantiles, [it.means() for it in self._levels])
         if self.group.schema.experts:
-            self._judge(sums[0].weight)
+            self._judge(self._levels[0].weight)
 
     def _judge(self, weight: float) -> None:
         oracles = self.oracles.finish()
@@ -156,6 +146,6 @@ class Scoreboard:
             percent = min(bands, key=lambda it: abs(it - USUAL_BAND))
             yield f"the {percent:g}% band held {bands[percent]:.1%} of the actuals"
 
-    def _read(self, last: bool) -> None:
-        for meters in self._levels:
-            meters.read(Standing(self.rows, last, np.nan, np.nan, lambda: np.empty(0)))
+    def _read_loss(self) -> None:
+        losses = [it.means().get("loss", np.nan) for it in self._levels]
+        self._curve[self.rows] = float(np.mean(losses))

@@ -84,9 +84,8 @@ class Opening:
         card = scorecard.forecasters(scored, score, rivals[UNIFORM])
         terms = [it for name, it in MEANINGS.items() if scorecard.HEADINGS[name] in card.header]
         terms += [it for name, it in ORACLES.items() if name in rivals and labels(name) in scored]
-        text = "Lower errors are better."
-        if len(self.experts) > 1:
-            text += " The mean is the plain average of the experts' forecasts."
+        mean = "the plain average of the experts" if len(self.experts) > 1 else "the only expert"
+        text = f"Lower errors are better. “The mean” is {mean}."
         if any(name.startswith("best") for name in scored):
             text += " Each “best” is picked with hindsight, which no forecaster has."
         averaged = AVERAGED if f"relative_{score}" in own else ""

@@ -18,6 +18,12 @@ def written(times: Array, numeric: bool) -> list[str]:
     return [str(moment).replace("T", " ").removesuffix(" 00:00:00") for moment in moments]
 
 
+def spaced(times: Sequence[str]) -> Array:
+    """Where some rising times lie along an axis: dates as far apart as they are, others evenly."""
+    found = None if _on_numbers(times) else _on_dates(times)
+    return found[0] if found else 1.0 + np.arange(len(times))
+
+
 def ticks(rows: Array, times: Sequence[str]) -> tuple[Array, list[str], str]:
     """Where round times fall among some rising rows, their labels, and what those leave out.
 
@@ -64,16 +70,17 @@ def _on_dates(times: Sequence[str]) -> tuple[Array, Array, list[str], str] | Non
     if len(marks) < 2:
         return None
     moments = dates.num2date(marks)
-    if all((it.month, it.day, it.hour) == (1, 1, 0) for it in moments):
-        return days, marks, [f"{it:%Y}" for it in moments], ""
-    if all((it.day, it.hour, it.minute, it.second) == (1, 0, 0, 0) for it in moments):
-        years = [it.year for it in moments]
-        opens = [at == years.index(year) for at, year in enumerate(years)]
-        months = zip(moments, opens, strict=True)
+    years = " to ".join(dict.fromkeys(str(it.year) for it in (moments[0], moments[-1])))
+    if (marks % 1 == 0).all() and all(it.day == 1 for it in moments):
+        if all(it.month == 1 for it in moments):
+            return days, marks, [str(it.year) for it in moments], ""
+        is_first = np.diff([it.year for it in moments], prepend=0) > 0
+        months = zip(moments, is_first, strict=True)
         return days, marks, [f"{it:%b %Y}" if first else f"{it:%b}" for it, first in months], ""
-    if (marks % 1 == 0).all():
-        span = dict.fromkeys(f"{it:%Y}" for it in moments)
-        return days, marks, [f"{it.day} {it:%b}" for it in moments], " to ".join(span)
     clock = "%H:%M:%S" if any(it.second for it in moments) else "%H:%M"
-    span = dict.fromkeys(f"{it.day} {it:%b %Y}" for it in (moments[0], moments[-1]))
-    return days, marks, [f"{it:{clock}}" for it in moments], " to ".join(span)
+    labels = [
+        f"{it:{clock}}" if mark % 1 else f"{it.day} {it:%b}"
+        for it, mark in zip(moments, marks, strict=True)
+    ]
+    names_a_day = (marks % 1 == 0).any()
+    return days, marks, labels, years if names_a_day else f"{moments[0].day} {moments[0]:%b %Y}"

@@ -14,6 +14,7 @@ from olframe.report.forecasts import MIX
 from olframe.report.labels import Labels
 from olframe.report.recent import ACTUAL, Recent
 from olframe.report.standings import grouped
+from olframe.report.timeaxis import spaced
 
 # No expert has these colours.
 FORECAST = BETTER = "#332288"
@@ -45,7 +46,7 @@ def by_series(parts: Sequence[Part], title: str, labels: Labels) -> Iterator[Dra
 def _recent(rows: Sequence[Recent], series: str, labels: Labels, axes: Axes) -> None:
     by_name = grouped(rows, lambda row: row.name)
     curves = {name: np.array([row.value for row in own]) for name, own in by_name.items()}
-    steps = 1 + np.arange(len(curves[ACTUAL]))
+    steps = spaced(times := [row.time for row in by_name[ACTUAL]])
     levels = [name for name in curves if name not in (ACTUAL, MIX, UNIFORM)]
     for depth in range(len(levels) // 2):
         low, high = levels[depth], levels[-1 - depth]
@@ -69,7 +70,7 @@ def _recent(rows: Sequence[Recent], series: str, labels: Labels, axes: Axes) -> 
     size = 2.2 if len(steps) > 60 else 3.2
     axes.plot(steps, curves[ACTUAL], "ko", markersize=size, label=labels.drawn(ACTUAL))
     axes.set_title(labels.drawn(series), loc="left", fontsize=9.5)
-    label_times(axes, steps, [row.time for row in by_name[ACTUAL]])
+    label_times(axes, steps, times)
 
 
 def _horizons(parts: Sequence[Part], axes: Axes) -> None:
