@@ -8,6 +8,9 @@ import numpy as np
 from olframe.geometry.vectors import Array
 
 FEWEST_ORIGINS = 4
+LEAST_SHARE = 2 / 3
+"""The plain sum of autocovariances can fall to 0 or below by chance, and Bartlett's tapered sum
+cannot. So the variance is at least this share of the latter."""
 
 
 class Significance(NamedTuple):
@@ -39,9 +42,8 @@ def diebold_mariano(differences: Array, weights: Array, overlap: int) -> Signifi
     total = float(differences.sum())
     covariances = _autocovariances(differences - total * weights / weights.sum())
     h = _window(covariances, overlap, n)
-    variance = covariances[0] + 2 * covariances[1:h].sum()
-    if variance <= 0:  # Bartlett's weights cannot give a negative sum.
-        variance = covariances[0] + 2 * covariances[1:h] @ (1 - np.arange(1, h) / h)
+    tapered = covariances[0] + 2 * covariances[1:h] @ (1 - np.arange(1, h) / h)
+    variance = max(covariances[0] + 2 * covariances[1:h].sum(), LEAST_SHARE * tapered)
     correction, freedom = (n + 1 - 2 * h + h * (h - 1) / n) / n, (n - 1) / h
     if variance > 0:
         statistic = total * math.sqrt(correction / variance)

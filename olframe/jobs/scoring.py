@@ -78,7 +78,11 @@ class Scoreboard:
                 self._next = next(self._checkpoints)
             part = slice(start, min(len(labels), start + self._next - self.rows))
             for level, sums in enumerate(self._levels):
-                sums.add(predictions[part, level], labels[part], None if weights is None else weights[part])
+                sums.add(
+                    predictions[part, level],
+                    labels[part],
+                    None if weights is None else weights[part],
+                )
             self.rows, start = self.rows + part.stop - start, part.stop
 
     def _issued(self, rows: Rows, forecasts: Forecasts, series: Array, counts: Array) -> Issued:

@@ -119,9 +119,9 @@ def test_the_wis_is_that_of_the_package_scoringrules():
         (verdict.rivals["uniform mean"], x[:, :, 1:].mean(axis=2)),
         (verdict.rivals["median"], np.median(x[:, :, 1:], axis=2)),
     ]:
-        alphas = np.array([0.1, 0.5])
-        intervals = scoringrules.interval_score(y, q[:, :2], q[:, :2:-1], alphas, backend="numpy")
-        wis = (np.abs(y - q[:, 2]) / 2 + intervals @ alphas / 2) / 2.5
+        # The package's NumPy backend takes the median itself for the median's error.
+        ends = q[:, 2], q[:, :2], q[:, :2:-1]
+        wis = scoringrules.weighted_interval_score(y, *ends, np.array([0.1, 0.5]), backend="numba")
         crps = scoringrules.crps_quantile(y, q, np.array(levels), backend="numpy")
         assert_allclose(figures["wis"], [wis.mean(), crps.mean()])
         assert figures["coverage"] == pytest.approx(np.mean((q[:, 0] <= y) & (y <= q[:, 4])))
