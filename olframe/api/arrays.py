@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from olframe.api.judging import verdict_on
 from olframe.api.run import Run
-from olframe.data.classes import ManyClasses
 from olframe.data.matrices import batches_of, is_table, numeric
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.model.bias import bias
-from olframe.model.group import Group
+from olframe.model.forecaster import OneModel
 from olframe.model.model import CELL_OPTIONS, Model
 from olframe.model.stepping import coordinate_names
 from olframe.options import ModelOptions
@@ -73,23 +73,23 @@ def fit_rows(
     if 0 in x.shape:
         raise InputError(f"there is nothing to learn from a table of shape {x.shape}")
     weight, awake = (numeric(given[it], "weights") if it in given else None for it in _BY_ROW[:2])
-    batches = batches_of(x, labels, weight, awake, block_numbers(given.get("block"), len(labels)))
     if keep_weights and stepper.game.classes:
         raise InputError("keep_weights is not for the softmax loss, which has many points a row")
-    predictions = stepper.empty_predictions(len(labels))
+    fields = x, labels, weight, awake, block_numbers(given.get("block"), len(labels))
+    issued = stepper.empty_predictions(len(labels))
     weights = np.zeros((len(labels), stepper.game.intercept + x.shape[1])) if keep_weights else None
-    stepper.queue.delay = ModelOptions(delay=given.get("delay", 0)).delay
+    delay = stepper.queue.delay = ModelOptions(delay=given.get("delay", 0)).delay
     stepper.start("table", len(labels), x.shape[1], queued=True)
-    model.learn_batches(batches, predictions, weights)
+    model.learn_batches(batches_of(*fields), issued, weights)
     stepper.flush()
     result = model.finish()
     model.observe()
     stepper.queue.seen = 0
-    scores, predictions = predictions, stepper.game.loss.output(predictions)
-    columns = {"predictions": {"prediction": predictions}}
-    if isinstance(known := model.schema.classes, ManyClasses):
-        columns["predictions"] = known.columns(scores, predictions)
+    predictions = stepper.game.loss.output(issued)
+    columns: dict[str, Any] = {"predictions": {"prediction": predictions}}
+    if stepper.game.classes:
         predictions = predictions[:, stepper.classes()[1]]
+        columns["predictions"] = issued
     rest = bias(predictions, weights, x) if experts and weights is not None else None
     if weights is not None:
         names = coordinate_names(
@@ -102,9 +102,13 @@ def fit_rows(
         name: functools.partial(_table, name, source, model, result, columns)
         for name in (*columns, "coefficients", "scores")
     }
-    return Run.of(
-        result, predictions=predictions, weights=weights, bias=rest, model=model, tables=tables
-    )
+    verdict = None
+    if experts:
+        names = coordinate_names(model.schema.features, False, range(x.shape[1]))
+        judged = fields, predictions, stepper.game.loss, names, delay
+        verdict = functools.partial(verdict_on, *judged)
+    by_row = {"predictions": predictions, "weights": weights, "bias": rest}
+    return Run.of(result, model=model, tables=tables, verdict=verdict, **by_row)
 
 
 def block_numbers(block: Any, count: int) -> Array | None:
@@ -122,10 +126,16 @@ def _table(name: str, source: Any, model: Model, result: Any, columns: Mapping[s
 
     from olframe.api import framing
     from olframe.data.frames import Frame
+    from olframe.jobs.outputs import class_columns
 
     frame = None if source is None else Frame(source)
+    if name == "predictions" and model.stepper.game.classes:
+        table = pa.table(
+            class_columns(model.schema.classes, columns[name], model.stepper.game.loss)
+        )
+        return framing.by_row(frame, table, [], 1)
     if name in columns:
         return framing.by_row(frame, pa.table(columns[name]), [], 1)
     if name == "scores":
         return framing.scores(frame, {result.learner: result.final})
-    return framing.coefficients(frame, Group.of(model), [])
+    return framing.coefficients(frame, OneModel(model), [])

@@ -17,7 +17,11 @@ def by_row(
 ) -> Any:
     if source is None:
         return table
-    values = {name: table[name].to_numpy() for name in table.column_names if name not in keys}
+    values = {  # Classes have gaps that only a list can hold.
+        name: column.to_numpy() if pa.types.is_floating(column.type) else column.to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if name not in keys
+    }
     return source.by_row(values, keys, repeats, rows)
 
 

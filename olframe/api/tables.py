@@ -13,6 +13,7 @@ import pyarrow as pa
 from olframe.api import framing
 from olframe.api.arrays import block_numbers
 from olframe.api.run import Run
+from olframe.data.classes import ManyClasses, spelling
 from olframe.data.frames import Frame
 from olframe.data.matrices import is_table, numeric
 from olframe.errors import InputError
@@ -125,10 +126,16 @@ def _by_row(
     """The fields of a `Run` that come from a job's outputs."""
     keys, table, rows = outputs.carried, outputs.predictions.table(), outputs.input_rows
     levels = len(outputs.quantiles) or 1
-    predictions = np.column_stack(table.columns[len(keys) :])
-    shape = predictions.shape if outputs.quantiles else predictions.shape[:1]
     tables = {"predictions": functools.partial(framing.by_row, frame, table, keys, 1, rows)}
-    fields = {"predictions": predictions.reshape(shape), "model": group.for_python()}
+    model, columns = group.for_python(), table.columns[len(keys) :]
+    if isinstance(known := group.schema.classes, ManyClasses):
+        by_name = dict(zip(np.take(known.names, known.shown), columns[1:], strict=True))
+        chances = [by_name[spelling(label)] for label in model.classes]
+        predictions = np.array(chances).reshape(len(chances), len(table)).T
+        return {"predictions": predictions, "model": model, "tables": {**tables, **others}}
+    predictions = np.column_stack(columns)
+    shape = predictions.shape if outputs.quantiles else predictions.shape[:1]
+    fields = {"predictions": predictions.reshape(shape), "model": model}
     if group.schema.experts:
         table, width = outputs.weights.table(), group.schema.features.width
         values = np.column_stack(table.columns[len(keys) + bool(outputs.quantiles) :])

@@ -111,7 +111,7 @@ class ManyClasses:
         if isinstance(classes, str):
             raise InputError(f"classes must be a list of labels, not {classes!r}")
         labels = [] if classes is None else list(map(_storable, classes))
-        if len({_spelling(it) for it in labels} - {""}) != len(labels):
+        if len({spelling(it) for it in labels} - {""}) != len(labels):
             raise InputError(f"classes must be distinct labels, and none empty, not {classes!r}")
         if len(labels) > MOST_CLASSES:
             raise InputError(f"the softmax loss takes at most {MOST_CLASSES:,} classes")
@@ -133,7 +133,7 @@ class ManyClasses:
         if any(_WHOLE.fullmatch(name) for name in self.names or map(as_text, labels[:20])):
             missing |= {"None"}  # It is a class only among words.
         for place, label in enumerate(labels):
-            name = _spelling(label)
+            name = spelling(label)
             if name not in numbers and name not in missing:
                 if len(numbers) == MOST_CLASSES:
                     problem = f"{quoted(name)} is past the limit of {MOST_CLASSES:,} classes"
@@ -153,14 +153,6 @@ class ManyClasses:
         numbers = numbers[met[numbers]]
         return [self.labels[number] for number in numbers.tolist()], numbers
 
-    def columns(self, scores: Array, chances: Array) -> dict[str, Any]:
-        """A table of predictions: the likeliest class, and each class's probability."""
-        names, kinds = self.names, set(map(type, self.labels))
-        labels = np.array([*(self.labels if len(kinds) == 1 else names), None], object)
-        likeliest = np.where(np.isnan(chances[:, 0]), -1, scores.argmax(axis=1))
-        shares = {f"p:{names[number]}": chances[:, number] for number in self.shown.tolist()}
-        return {"prediction": labels[likeliest]} | shares
-
     @functools.cached_property
     def shown(self) -> Array:
         """The classes' numbers in the order that users see: as declared, and the others sorted."""
@@ -170,7 +162,7 @@ class ManyClasses:
 
     @functools.cached_property
     def _numbers(self) -> dict[str, int]:
-        return {_spelling(label): number for number, label in enumerate(self.labels)}
+        return {spelling(label): number for number, label in enumerate(self.labels)}
 
 
 def restore_classes(saved: dict[str, Any]) -> Classes | ManyClasses:
@@ -182,7 +174,7 @@ def restore_classes(saved: dict[str, Any]) -> Classes | ManyClasses:
     return known
 
 
-def _spelling(label: Any) -> str:
+def spelling(label: Any) -> str:
     """One for `1`, `+1` and `1.0`, and one for `True` and `true`. Other capitals count."""
     text = as_text(label)
     if whole := _WHOLE.fullmatch(text):

@@ -63,7 +63,7 @@ class Dispatcher:
     def play(self, rows: Rows) -> Forecasts:
         group, numbers = self.job.group, rows.series.numbered(self._numbers)
         width = 1 + rows.batch.x.shape[1] if self.weighed else 0
-        out, cases = Forecasts.empty(rows.batch.y, len(group.games), width), cases_of(rows)
+        out, cases = Forecasts.empty(rows.batch.y, group, width), cases_of(rows)
         out.weights[rows.blank, :, 1:] = 0
         keys, fresh = self._keys(rows, numbers), np.ones(len(numbers), bool)
         if self._earlier:

@@ -66,7 +66,7 @@ class Job:
             group = restored(_resumed(document, {**given, **plugins}))
             ledgers = {tuple(it["key"]): Ledger.restore(it) for it in group.job.ledgers}
             for key, ledger in ledgers.items():
-                ledger.check(len(group.games), group.schema.features.width)
+                ledger.check(len(group.games), group.outputs, group.schema.features.width)
                 require(
                     group.seen(key) == ledger.count, "the ledger and the model count other rows"
                 )

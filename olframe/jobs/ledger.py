@@ -24,7 +24,7 @@ class LedgerRows(NamedTuple):
     opens: Array
     """Whether the row was the first that an input added."""
     issued: Array
-    """By row and quantile."""
+    """By row, and by quantile or class."""
     weights: Array
     """By row and quantile: the bias, then each expert's weight."""
 
@@ -54,8 +54,13 @@ class Ledger:
     @property
     def recent(self) -> LedgerRows:
         if len(self._parts) > 1:
-            width = self._parts[-1].weights.shape[2]
-            parts = [part._replace(weights=widened(part.weights, width)) for part in self._parts]
+            outputs, width = self._parts[-1].issued.shape[1], self._parts[-1].weights.shape[2]
+            parts = [
+                it._replace(
+                    issued=with_classes(it.issued, outputs), weights=widened(it.weights, width)
+                )
+                for it in self._parts
+            ]
             self._parts = [LedgerRows(*map(np.concatenate, zip(*parts, strict=True)))]
         return self._parts[0]
 
@@ -88,16 +93,16 @@ class Ledger:
         ledger.tick, ledger.block_value = int(saved["tick"]), saved["block_value"]
         return ledger
 
-    def check(self, quantiles: int, width: int) -> None:
+    def check(self, quantiles: int, outputs: int, width: int) -> None:
         rows = self.recent
-        shape = len(rows.keys), quantiles
         require(all(len(column) == len(rows.keys) for column in rows), "the ledger is ragged")
-        require(rows.issued.shape == rows.weights.shape[:2] == shape, "the ledger lacks a quantile")
+        require(rows.weights.shape[1] == quantiles, "the ledger lacks a quantile")
+        require(quantiles <= rows.issued.shape[1] <= outputs, "the ledger has other forecasts")
         require(rows.weights.shape[2] <= 1 + width, "the ledger has too many experts")
         require((np.diff(rows.keys) > 0).all(), "the ledger is out of order")
 
     def _room(self) -> int:
-        numbers = self._parts[-1].weights[0].size + 1
+        numbers = self._parts[-1].weights[0].size + self._parts[-1].issued.shape[1]
         return max(min(RECENT_ROWS, RECENT_NUMBERS // numbers), HEAD_ROWS)
 
     def _fold(self) -> None:
@@ -131,6 +136,13 @@ def widened(weights: Array, width: int) -> Array:
     if weights.shape[2] == width:
         return weights
     return np.pad(weights, ((0, 0), (0, 0), (0, width - weights.shape[2])))
+
+
+def with_classes(scores: Array, count: int) -> Array:
+    """Forecasts with the score −∞, and so the probability 0, for each class that has come since."""
+    if scores.shape[1] == count:
+        return scores
+    return np.pad(scores, ((0, 0), (0, count - scores.shape[1])), constant_values=-np.inf)
 
 
 def fingerprints(batch: Batch, zeros_count: bool) -> Array:

@@ -1,5 +1,7 @@
 """The tables that a job gives: as CSV files, and kept for Python."""
 
+import pickle
+import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,13 +11,17 @@ import attrs
 import numpy as np
 import pyarrow as pa
 
+from olframe.data.classes import spelling
 from olframe.data.reader import Reader, Rows
 from olframe.data.writer import csv_output, csv_printed
 from olframe.geometry.domains import Simplex
 from olframe.geometry.vectors import Array
+from olframe.jobs.ledger import with_classes
 from olframe.jobs.series import Forecasts
 from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import coordinate_names
+from olframe.protocol.loss import Loss
+from olframe.state.atomic import writing
 
 
 class Output:
@@ -29,17 +35,23 @@ class Output:
         names: Sequence[str],
         kept: bool,
     ) -> None:
+        """Without `names`, it waits for `begin`."""
         self.keys, self.names = list(keys), _apart(names, keys)
         self._parts: list[list[Any]] | None = [] if kept else None
         self._writer = None
         if path is not None:
-            header = self.keys + self.names
+            header = self.keys + self.names if names else []
             opened = csv_printed(header) if str(path) == "-" else csv_output(path, header)
             self._writer = stack.enter_context(opened)
 
     @property
     def wanted(self) -> bool:
         return self._writer is not None or self._parts is not None
+
+    def begin(self, names: Sequence[str]) -> None:
+        self.names = _apart(names, self.keys)
+        if self._writer:
+            self._writer.write([pa.array([name]) for name in self.keys + self.names])
 
     def write(self, columns: list[Any]) -> None:
         if self._writer:
@@ -52,6 +64,47 @@ class Output:
             pa.chunked_array(map(pa.array, parts)) for parts in zip(*self._parts or (), strict=True)
         ]
         return pa.table(columns, self.keys + self.names)
+
+
+class ClassOutput:
+    """Predictions of classes. While new ones may come, the rows wait on disk for their header."""
+
+    def __init__(self, stack: ExitStack, output: Output, group: Forecaster, growing: bool) -> None:
+        self._output, self._group = output, group
+        self._spool = stack.enter_context(tempfile.TemporaryFile()) if growing else None  # noqa: SIM115
+        self._waiting = 0
+
+    def add(self, keys: list[Any], scores: Array) -> None:
+        if self._spool is None:
+            self._write(keys, scores)
+            return
+        with writing(Path(tempfile.gettempdir())):
+            pickle.dump((keys, scores), self._spool)
+            self._spool.flush()
+        self._waiting += 1
+
+    def finish(self) -> None:
+        if self._spool is not None:
+            self._spool.seek(0)
+            for _ in range(self._waiting):
+                self._write(*pickle.load(self._spool))
+
+    def _write(self, keys: list[Any], scores: Array) -> None:
+        group = self._group
+        scores = with_classes(scores, group.outputs)
+        columns = class_columns(group.schema.classes, scores, group.games[0].loss)
+        if not self._output.names:
+            self._output.begin(list(columns))
+        self._output.write([*keys, *columns.values()])
+
+
+def class_columns(known: Any, scores: Array, loss: Loss) -> dict[str, Any]:
+    """The likeliest class, and then each class's probability."""
+    names, chances = known.names, loss.output(scores)
+    labels = known.labels if len(set(map(type, known.labels))) == 1 else names or [""]
+    likeliest = pa.array(scores.argmax(axis=1), mask=np.isnan(chances[:, 0]))
+    shares = {f"p:{names[number]}": chances[:, number] for number in known.shown.tolist()}
+    return {"prediction": pa.array(labels).take(likeliest)} | shares
 
 
 class RowOutputs:
@@ -78,7 +131,11 @@ class RowOutputs:
         self.quantiles = () if level else group.quantiles
         """The levels that have a column each among the predictions, and a row among the weights."""
         names = [f"q{level}" for level in self.quantiles] or ["prediction"]
+        names = [] if self.loss.multinomial else names
         self.predictions = Output(stack, paths[0], self.carried, names, kept)
+        self._classes = None
+        if self.loss.multinomial and self.predictions.wanted:
+            self._classes = ClassOutput(stack, self.predictions, group, reader.learning)
         features, kept = group.schema.features, kept and group.schema.experts
         experts = features.names(range(features.width)) if group.schema.experts else []
         self.has_bias = bool(paths[1] or kept) and _has_bias(group)
@@ -103,7 +160,9 @@ class RowOutputs:
             chosen = order[:, None], levels[:, None]
         keys = [rows.page.text(column).take(order) for column in self._keys]
         keys += [np.take(self._pivoted.levels, levels)] if self._listing and self._pivoted else []
-        if self.predictions.wanted:
+        if self._classes:
+            self._classes.add(keys, forecasts.predictions[chosen])
+        elif self.predictions.wanted:
             self.predictions.write([*keys, *self.loss.output(forecasts.predictions[chosen]).T])
         if self.weights.wanted:
             count, quantiles, width = (weights := forecasts.weights[chosen]).shape
@@ -112,12 +171,16 @@ class RowOutputs:
             bias, *experts = weights.reshape(-1, width).T
             self.weights.write(columns + experts + ([bias] if self.has_bias else []))
 
+    def finish(self) -> None:
+        if self._classes:
+            self._classes.finish()
+
 
 def coefficients_output(
     stack: ExitStack, group: Forecaster, by: Sequence[str], path: Path | None, kept: bool
 ) -> Output:
-    names = ["feature", "coefficient"]
-    return Output(stack, path, by, ["quantile", *names] if group.quantiles else names, kept)
+    part = ["quantile"] if group.quantiles else ["class"] if group.games[0].classes else []
+    return Output(stack, path, by, [*part, "feature", "coefficient"], kept)
 
 
 def write_coefficients(output: Output, group: Forecaster) -> None:
@@ -125,10 +188,13 @@ def write_coefficients(output: Output, group: Forecaster) -> None:
     features, intercept = group.schema.features, group.games[0].intercept
     listed = np.append(np.ones(int(intercept), bool), features.listed())
     for key in group.series_keys():
-        for level, values in zip(group.quantiles or [None], group.points(key), strict=True):
+        parts: Sequence[Any] = group.quantiles or [None]
+        if group.games[0].classes:
+            parts = list(map(spelling, group.classes_of(key)))
+        for part, values in zip(parts, group.points(key), strict=True):
             places = np.flatnonzero((values != 0) | listed)
             names = pa.array(coordinate_names(features, intercept, places), pa.string())
-            keys = [pa.repeat(it, len(places)) for it in (key if level is None else (*key, level))]
+            keys = [pa.repeat(it, len(places)) for it in (key if part is None else (*key, part))]
             output.write([*keys, names, values[places]])
 
 

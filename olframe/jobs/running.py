@@ -120,6 +120,7 @@ def run_job(
         if run.state:
             group.save(run.state)
         group.flush()
+        outputs.finish()
         outcome.finish(group.finish())
         if coefficients.wanted:
             write_coefficients(coefficients, group)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from olframe.geometry.vectors import Array
-from olframe.jobs.ledger import Ledger, widened
+from olframe.jobs.ledger import Ledger, widened, with_classes
+from olframe.model.forecaster import Forecaster
 
 
 class Forecasts(NamedTuple):
@@ -13,17 +14,17 @@ class Forecasts(NamedTuple):
 
     labels: Array
     predictions: Array
-    """By row and quantile."""
+    """By row, and by quantile or class."""
     weights: Array
     """By row and quantile: the bias, then each expert's weight. Empty unless weights are kept."""
     new: Array
     """Whether the row was played now for the first time."""
 
     @classmethod
-    def empty(cls, labels: Array, quantiles: int, width: int) -> "Forecasts":
-        shape = len(labels), quantiles
-        weights = np.full((*shape, width), np.nan)
-        return cls(labels.copy(), np.full(shape, np.nan), weights, np.zeros(len(labels), bool))
+    def empty(cls, labels: Array, group: Forecaster, width: int) -> "Forecasts":
+        predictions = np.full((len(labels), group.outputs), np.nan)
+        weights = np.full((len(labels), len(group.games), width), np.nan)
+        return cls(labels.copy(), predictions, weights, np.zeros(len(labels), bool))
 
 
 class EarlierRows:
@@ -53,5 +54,5 @@ class EarlierRows:
             out.labels[known[gaps]] = earlier.labels[places[gaps]]
         issued = ~np.isnan(earlier.issued[places]).all(axis=1) | ~fresh[found]
         known, places = known[issued], places[issued]
-        out.predictions[known] = earlier.issued[places]
+        out.predictions[known] = with_classes(earlier.issued[places], out.predictions.shape[1])
         out.weights[known] = widened(earlier.weights[places], out.weights.shape[2])

@@ -1,8 +1,7 @@
 """What a job plays its rows on: one model, or a group."""
 
 import abc
-import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -61,6 +60,11 @@ class Forecaster(Storable):
     def quantiles(self) -> tuple[float, ...]:
         return self.settings.quantiles
 
+    @property
+    def outputs(self) -> int:
+        """How many numbers a forecast is: one, one for each quantile, or a score for each class."""
+        return max(len(self.schema.classes.names), 1) if self.games[0].classes else len(self.games)
+
     def forecast(self, cases: Cases, weighed: bool, learning: bool) -> tuple[Array, Array]:
         """Predictions by row and quantile; and, if `weighed`, the bias and the experts' weights."""
         predictions, weights = self._forecast(cases, weighed, learning)
@@ -113,7 +117,11 @@ class Forecaster(Storable):
 
     @abc.abstractmethod
     def points(self, key: Key) -> Array:
-        """A series' kept model, by quantile and coordinate."""
+        """A series' kept model, by coordinate, with a row for each quantile or of `classes_of`."""
+
+    def classes_of(self, key: Key) -> Sequence[Any]:
+        """Under the softmax loss, the labels of the classes that a series has met."""
+        return ()
 
     @abc.abstractmethod
     def biases(self, key: Key) -> Array:
@@ -148,7 +156,7 @@ class OneModel(Forecaster):
     @classmethod
     def new(cls, schema: Schema, settings: ModelOptions, job: JobRecord) -> "OneModel":
         stepper = Stepper(schema, settings, games(settings, schema.experts)[0])
-        return cls(Model.around(stepper, threading.RLock(), job))
+        return cls(Model.around(stepper, job))
 
     @property
     def learned(self) -> int:
@@ -182,6 +190,9 @@ class OneModel(Forecaster):
     def points(self, key: Key) -> Array:
         return np.atleast_2d(self.model.stepper.point())
 
+    def classes_of(self, key: Key) -> Sequence[Any]:
+        return self.model.classes
+
     def biases(self, key: Key) -> Array:
         return np.array([self.model.stepper.bias()])
 
@@ -197,11 +208,11 @@ class OneModel(Forecaster):
 
     def _forecast(self, cases: Cases, weighed: bool, learning: bool) -> tuple[Array, Array]:
         batch, stepper = cases.batch, self.model.stepper
-        predictions = np.empty(len(batch))
+        predictions = stepper.empty_predictions(len(batch))
         weights = np.zeros((len(batch), batch.x.shape[1] if weighed else 0))
         step = stepper.learn if learning else stepper.predict
         step([batch], predictions, weights if weighed else None)
-        return predictions[:, None], weights[:, None]
+        return predictions.reshape(len(batch), self.outputs), weights[:, None]
 
     def _flush(self) -> None:
         self.model.stepper.flush()

@@ -1,12 +1,10 @@
 """A learner that is fed from Python, a row or a batch at a time."""
 
 import math
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
-import attrs
 import numpy as np
 
 from olframe import jit
@@ -81,18 +79,18 @@ class Model(ServingModel, Storable):
             stepper = Stepper(schema, settings, games(settings, experts)[0])
         stepper.waiting.most = whole("max_pending", max_pending, 1)
         stepper.observers = Observers(plugins(meters), tuple(subscribers))
-        self._set_up(stepper, threading.RLock(), JobRecord())
+        self._set_up(stepper, JobRecord())
         self._labels.keep_opening()
 
     @classmethod
-    def around(cls, stepper: Stepper, lock: Any, job: JobRecord) -> Self:
-        """One of a group's models, which shares its schema and its lock."""
+    def around(cls, stepper: Stepper, job: JobRecord) -> Self:
+        """A job's model, whose schema and settings are made already."""
         model = cls.__new__(cls)
-        model._set_up(stepper, lock, job)
+        model._set_up(stepper, job)
         return model
 
-    def _set_up(self, stepper: Stepper, lock: Any, job: JobRecord) -> None:
-        self._serve(stepper, lock)
+    def _set_up(self, stepper: Stepper, job: JobRecord) -> None:
+        self._serve(stepper)
         self.job = job
 
     def __repr__(self) -> str:
@@ -232,7 +230,7 @@ class Model(ServingModel, Storable):
         document = Document.restore(up_to_date(saved))
         schema, settings = document.schema, document.settings
         stepper = Stepper(schema, settings, games(settings, schema.experts)[0])
-        self._set_up(stepper, threading.RLock(), document.job)
+        self._set_up(stepper, document.job)
         self.restore(document.series[()][0])
 
     def export(self) -> dict[str, Any]:
@@ -246,13 +244,6 @@ class Model(ServingModel, Storable):
         self._issue_again(noted)
 
     def _document(self) -> dict[str, Any]:
-        """One of a group's models is saved as a model of its own."""
-        schema, settings = self.schema, self.stepper.settings
-        if schema.options.by:
-            options = schema.options
-            schema = attrs.evolve(
-                schema, options=attrs.evolve(options, by=(), ignore=options.ignore + options.by)
-            )
-        if settings.quantiles:
-            settings = attrs.evolve(settings, quantiles=(), loss=self.stepper.game.loss)
-        return Document(schema, settings, {(): [self.export()]}, self.job).export()
+        return Document(
+            self.schema, self.stepper.settings, {(): [self.export()]}, self.job
+        ).export()

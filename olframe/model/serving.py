@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import threading
 import time
 import warnings
 from collections.abc import Hashable, Iterable
@@ -40,8 +41,8 @@ Moment = float | datetime.datetime
 class ServingModel:
     """`Model` extends it, and does not hold one, since one more call would slow each row."""
 
-    def _serve(self, stepper: Stepper, lock: Any) -> None:
-        self.stepper, self.schema, self._lock = stepper, stepper.schema, lock
+    def _serve(self, stepper: Stepper) -> None:
+        self.stepper, self.schema, self._lock = stepper, stepper.schema, threading.RLock()
         self._records, self._passes = RecordReader(self.schema), RowPasses(self.schema)
         self._labels = Labels(stepper, self._records, self._swap_sides)
         self._loss = loss = stepper.game.loss

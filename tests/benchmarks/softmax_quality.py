@@ -2,8 +2,9 @@
 
 python -m tests.benchmarks.softmax_quality [--features SPEC]
 
-Vowpal Wabbit is told the number of classes. olframe is run both with the classes named beforehand
-and meeting them as they come.
+Vowpal Wabbit is told the number of classes, and runs at its default learning rate and at the best
+of five in hindsight. olframe runs with the classes named beforehand, and meeting them as they come.
+The ratio is that of the first to Vowpal Wabbit's best.
 """
 
 import argparse
@@ -16,6 +17,8 @@ from sklearn.datasets import load_digits, load_wine
 from sklearn.utils import shuffle
 
 import olframe
+
+RATES = 1, 2, 5, 10, 20
 
 
 def streams():
@@ -41,11 +44,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--features", action="append", default=[])
     options = {"loss": "softmax", "features": parser.parse_args().features}
-    print(f"{'log loss':16}{'--oaa':>8}{'--coin':>8}{'named':>8}{'as met':>8}")
+    headings = "--oaa", "best -l", "named", "as met", "ratio"
+    print(f"{'log loss':16}" + "".join(f"{heading:>9}" for heading in headings))
     for name, x, y in streams():
-        own = [olframe.learn(x, y, classes=it, **options) for it in (np.unique(y), None)]
-        losses = wabbit(x, y), wabbit(x, y, "--coin"), *(run.final["loss"] for run in own)
-        print(f"{name:16}" + "".join(f"{loss:8.3f}" for loss in losses))
+        tuned = min(wabbit(x, y, "-l", str(rate)) for rate in RATES)
+        own = [
+            olframe.learn(x, y, classes=it, **options).final["loss"] for it in (np.unique(y), None)
+        ]
+        figures = wabbit(x, y), tuned, *own, own[0] / tuned
+        print(f"{name:16}" + "".join(f"{figure:9.3f}" for figure in figures))
 
 
 if __name__ == "__main__":
