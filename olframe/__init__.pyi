@@ -46,6 +46,7 @@ from .geometry.vectors import (
     zeros as zeros,
 )
 from .jit import Attached as Attached, compiled as compiled, kernel as kernel, scalars as scalars
+from .model.frozen import Frozen as Frozen
 from .model.group import Group as Group, load as load
 from .model.model import Model as Model
 from .protocol.batch import Batch as Batch
@@ -61,6 +62,13 @@ from .protocol.events import (
     RoundsPlayed as RoundsPlayed,
     RunFinished as RunFinished,
     RunStarted as RunStarted,
+)
+from .protocol.feature import (
+    ColumnKind as ColumnKind,
+    Derived as Derived,
+    Factor as Factor,
+    Feature as Feature,
+    Term as Term,
 )
 from .protocol.findings import Findings as Findings
 from .protocol.game import Game as Game, Revealed as Revealed

@@ -120,6 +120,12 @@ def test_other_plugin(kind, name, tmp_path):
     assert_all_pass(checks.cases(olframe.resolve(kind, name)))
 
 
+@pytest.mark.parametrize("name", CLASSES["features"])
+def test_feature(name):
+    named = {"cross": ":columns=a*b", "curve": ":column=a"}.get(name, "")
+    assert_all_pass(checks.cases(olframe.resolve("features", name + named), modes=["compiled"]))
+
+
 def test_the_default_learner_outlives_one_huge_feature():
     model = olframe.Model(loss="logistic")
     model.learn_one(np.array([1.0, 1e20]), 1)

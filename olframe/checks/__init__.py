@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 import attrs
 
 from olframe import jit
-from olframe.checks import domains, environments, learners, losses, meters
+from olframe.checks import domains, environments, features, learners, losses, meters
 from olframe.checks.trials import Candidate
 from olframe.checks.verdicts import CheckFailed, NotApplicable
 from olframe.errors import InputError
 from olframe.jit.interpreter import at_most
 from olframe.jit.mistakes import culprit
+from olframe.protocol.parameters import parameters_of
 from olframe.registry.plugins import KINDS, Kind, installed
 from olframe.registry.specs import BASES, describe, find_class, parse, resolve
 
@@ -25,6 +26,7 @@ CHECKS: dict[Kind, tuple[Callable[[Any], None], ...]] = {
     "meters": meters.CHECKS,
     "losses": losses.CHECKS,
     "domains": domains.CHECKS,
+    "features": features.CHECKS,
 }
 
 
@@ -112,7 +114,9 @@ def _kinds_of(spec: Any) -> list[Kind]:
             find_class(kind, name)
             kinds.append(kind)
     if kinds:
-        return kinds
+        # Kinds may share a name, and then its parameters say which is meant.
+        keys = {key for key, _ in parse(spec)[1]}
+        return [it for it in kinds if keys <= parameters_of(find_class(it, name)).keys()] or kinds
     # Resolving it as the kind of the nearest name gives the most helpful refusal.
     known = {each: kind for kind in KINDS for each in installed().classes[kind]}
     return [known[each] for each in difflib.get_close_matches(name, known, 1)] or ["learners"]

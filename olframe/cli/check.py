@@ -15,7 +15,7 @@ def check(spec: str, /, *more: str, debug: bool = False) -> int:
     """Check that a plugin keeps the protocol. The exit status is 1 if a check fails.
 
     Args:
-        spec: A learner, environment, meter or loss: a spec, or path/to/file.py:Class.
+        spec: A plugin of any kind: a spec, or path/to/file.py:Class.
         more: Further plugins to check.
         debug: Run every check whole in the interpreter, and compile no learner.
     """

@@ -10,7 +10,7 @@ from olframe.registry.plugins import KINDS, installed
 
 
 def list_plugins(
-    kind: Literal["learners", "environments", "meters", "losses", "domains", "plugins"]
+    kind: Literal["learners", "environments", "meters", "losses", "domains", "features", "plugins"]
     | None = None,
     name: str | None = None,
     /,
@@ -19,7 +19,7 @@ def list_plugins(
 
     Args:
         kind: By default, all but plugins.
-        name: The learner, environment, meter or loss to describe, with its parameters.
+        name: The plugin to describe, with its parameters.
     """
     registry, out = installed(), console()
     if kind == "plugins":

@@ -1,9 +1,13 @@
 """From a page's columns to the model's coordinates and labels."""
 
+import itertools
+import operator
+
 import numpy as np
 
 from olframe.data.cells import category, folded, quoted
-from olframe.data.features import MAX_FEATURES
+from olframe.data.derived_pages import Coded, derive_page, first_rows
+from olframe.data.features import MAX_FEATURES, Features
 from olframe.data.kinds import MEASUREMENTS, kind_of_text
 from olframe.data.libsvm import SparsePage
 from olframe.data.matrices import hashed, merged
@@ -25,20 +29,29 @@ def encode_page(page: Page, roles: Roles, schema: Schema, learning: bool) -> Arr
     values = page.numbers(names, f"; for a column of text, see {cure}")
     if learning and features.undecided:
         filled = ~np.isnan(values).all(axis=0)
-        features.undecided -= {name for name, has in zip(names, filled, strict=True) if has}
-    width = features.width or len(names)
-    if len(names) == width and not features.categories:
+        if decided := features.undecided.intersection(itertools.compress(names, filled)):
+            features.undecided -= decided
+            schema.derivation.meet(features, {})
+    width, counts = features.width or len(names), {}
+    if schema.derivation.columns:
+        numbers = dict(zip(names, values.T, strict=True))
+        counts = derive_page(page, numbers, roles.categories, schema, learning)
+        derived = {name: counts.pop(name) for name in schema.derivation.of_kind("numbers")}
+        values = np.column_stack([values, *(np.array(it)[codes] for it, codes in derived.values())])
+        places += [features.numbers[name] for name in derived]
+    elif len(names) == width and not features.categories:
         return values
     gaps = [features.numbers[name] for name in roles.absent if name in features.numbers]
     values = np.pad(values, ((0, 0), (0, len(gaps))), constant_values=np.nan) if gaps else values
     coordinates = np.array(places + gaps, np.int64)
     if len(coordinates) < width or features.categories:
-        return _sparse(page, roles, schema, values, coordinates, learning)
+        return _sparse(page, roles, schema, values, coordinates, counts, learning)
     return values[:, np.argsort(coordinates)].copy()
 
 
 def encode_indices(page: SparsePage, schema: Schema, learning: bool) -> SparseMatrix:
     features, highest = schema.features, int(page.indices.max(initial=0))
+    schema.derivation.require_nameless()
     rows = SparseMatrix(page.data, page.indices, page.indptr, (len(page.labels), highest + 1))
     if features.hash_bits:
         rows = hashed(rows, features.hash_bits)
@@ -99,18 +112,24 @@ def _numbers(roles: Roles, schema: Schema) -> tuple[list[str], list[int]]:
 
 
 def _sparse(
-    page: Page, roles: Roles, schema: Schema, values: Array, places: Array, learning: bool
+    page: Page,
+    roles: Roles,
+    schema: Schema,
+    values: Array,
+    places: Array,
+    counts: dict[str, Coded],
+    learning: bool,
 ) -> SparseMatrix:
     features, missing = schema.features, page.notation.missing
     coded = {}
     for column in features.categories:
-        if column in roles.categories:
+        if column in roles.categories and column not in schema.derivation.replaced:
             texts, codes = page.coded(column)
             coded[column] = [category(text, missing) for text in texts], codes
             if learning and len(features.categories[column]) <= 1:
                 _refuse_late_numbers(page, column, texts, codes, schema)
     if learning and not features.hash_bits:
-        _add_categories(schema, coded)
+        _add_categories(schema, coded, counts)
     indices = np.empty((len(page), len(places) + len(coded)), np.int64)
     data = np.ones(indices.shape)
     indices[:, : len(places)], data[:, : len(places)] = places, values
@@ -122,7 +141,35 @@ def _sparse(
     stored = (data != 0) & (indices >= 0)
     indptr = np.append(0, np.cumsum(stored.sum(axis=1)))
     rows = SparseMatrix(data[stored], indices[stored], indptr, (len(page), features.width))
+    if counts:
+        rows = _side_by_side([rows, *(_counted(features, *it) for it in counts.items())])
     return merged(rows) if features.hash_bits else rows
+
+
+def _counted(features: Features, column: str, coded: Coded) -> SparseMatrix:
+    """A derived column of counts, without the names that have no coordinate."""
+    cells, codes = coded
+    names = list(itertools.chain.from_iterable(cells))
+    place_of = {name: features.place_of_category(column, name) for name in set(names)}
+    places = np.array([place_of[name] for name in names], int)
+    amounts = np.array([amount for cell in cells for amount in cell.values()], float)
+    stored = (places >= 0) & (amounts != 0)
+    starts = np.append(0, np.cumsum(stored))[np.cumsum([0, *map(len, cells)])]
+    lengths = np.diff(starts)[codes]
+    indptr = np.append(0, np.cumsum(lengths))
+    taken = np.repeat(starts[codes] - indptr[:-1], lengths) + np.arange(indptr[-1])
+    shape = len(codes), features.width
+    return SparseMatrix(amounts[stored][taken], places[stored][taken], indptr, shape)
+
+
+def _side_by_side(parts: list[SparseMatrix]) -> SparseMatrix:
+    """Each row's entries in all the parts, in the order of their coordinates."""
+    count, width = parts[0].shape
+    rows = np.concatenate([np.repeat(np.arange(count), np.diff(it.indptr)) for it in parts])
+    indices = np.concatenate([it.indices for it in parts])
+    order = np.argsort(rows * width + indices, kind="stable")
+    data, indptr = np.concatenate([it.data for it in parts]), np.sum([it.indptr for it in parts], 0)
+    return SparseMatrix(data[order], indices[order], indptr, (count, width))
 
 
 def _refuse_late_numbers(
@@ -139,17 +186,17 @@ def _refuse_late_numbers(
         raise page.refusal(position, column, f"numbers follow rows of {marker}: {cure}")
 
 
-def _add_categories(schema: Schema, coded: dict[str, tuple[list[str | None], Array]]) -> None:
+def _add_categories(schema: Schema, coded: dict[str, Coded], counts: dict[str, Coded]) -> None:
     """In the order in which rows read one by one would have brought them."""
     arrivals = []
-    for order, (column, (names, codes)) in enumerate(coded.items()):
-        known = schema.features.categories[column]
-        # Codes count up from 0 as values first appear.
-        first_rows = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(names)))
-        arrivals += [
-            (row, order, column, name)
-            for row, name in zip(first_rows.tolist(), names, strict=True)
-            if name is not None and name not in known
-        ]
-    for _, _, column, name in sorted(arrivals):
+    for column, known in schema.features.categories.items():
+        if column in coded:
+            names, codes = coded[column]
+            firsts = zip(first_rows(codes).tolist(), names, strict=True)
+            arrivals += [(row, column, it) for row, it in firsts if not (it is None or it in known)]
+        elif column in counts:
+            cells, codes = counts[column]
+            firsts = zip(first_rows(codes).tolist(), cells, strict=True)
+            arrivals += [(row, column, it) for row, own in firsts for it in own if it not in known]
+    for _, column, name in sorted(arrivals, key=operator.itemgetter(0)):
         schema.features.add_category(column, name)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from olframe.data.cells import folded
@@ -18,6 +18,9 @@ NO_EXPERTS = {"time", "timestamp", "year", "month", "day", "hour", "minute", "id
 """Columns of numbers that are no forecasts, unless `--only` names them."""
 MEASUREMENTS = 10
 """So many different numbers before one word are measurements, and not grades."""
+PHRASE = 3
+"""Free text has at least this many words to a cell, on average."""
+MOST_LONG_NAMES = 200
 _FILLER = re.compile(r"[-‐-―]+|\.")
 
 
@@ -49,3 +52,17 @@ def kind_of_texts(name: str, counts: Mapping[str, int]) -> Kind:
     units = {found.unit if (found := spelling(text)) else None for text in counts}
     measured = len(units) == 1 and None not in units and (numeric or len(counts) >= MEASUREMENTS)
     return "numbers" if measured else "text"
+
+
+def is_free_text(cells: Sequence[str]) -> bool:
+    """Whether cells that are not missing are phrases which seldom repeat, and so no categories."""
+    distinct = set(cells)
+    words = sum(len(text.split()) for text in distinct)
+    varied = len(distinct) > min(len(cells) / 2, MOST_LONG_NAMES)
+    return varied and words >= PHRASE * len(distinct)
+
+
+def is_sentence(text: str) -> bool:
+    """Whether one cell is enough to tell free text. A long name has capitals."""
+    words = text.split()
+    return len(words) >= PHRASE + 2 or sum(word[0].islower() for word in words) >= PHRASE

@@ -57,6 +57,8 @@ def encode_matrix(data: Any, schema: Schema, learning: bool) -> Any:
         x = x.copy()
         x.sum_duplicates()
     is_named = bool(features.numbers or features.categories)
+    if learning and not is_named:
+        schema.derivation.require_nameless()
     if is_sparse and features.hash_bits and not is_named:
         x = hashed(
             SparseMatrix(x.data, x.indices, x.indptr, x.shape), features.hash_bits

@@ -1,5 +1,6 @@
 """Dictionaries, read as the rows of a table are."""
 
+import copy
 import datetime
 import math
 import re
@@ -10,17 +11,32 @@ from typing import Any
 import numpy as np
 
 from olframe.data.cells import CellError, category, folded, is_missing, is_real, quoted, tidy
-from olframe.data.kinds import DATE_NAMES, NO_EXPERTS, WRITTEN_INDEX, Kind, kind_of_text
+from olframe.data.derivation import computed
+from olframe.data.kinds import (
+    DATE_NAMES,
+    NO_EXPERTS,
+    WRITTEN_INDEX,
+    Kind,
+    is_free_text,
+    is_sentence,
+    kind_of_text,
+)
+from olframe.data.moments import is_readable, read_moments
 from olframe.data.schema import Schema
 from olframe.errors import InputError
+from olframe.protocol.feature import ColumnKind
 
 Cells = dict[str, float | str]
-"""A row by column: a number, NaN for a gap, or the name of a category."""
+"""A row by column: a number, NaN for a gap, or text: a category, free text or a date."""
 _DATES = datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64
 _ADDRESS = re.compile(r"\d+(\.\d+){3}")
 """One cell cannot show that 192.168.100.200 is billions."""
 LEAST_DATE = 1000
 """A smaller number under the key `date` is a count of that word."""
+TRIAL_CELLS = 20
+"""A key of categories is judged again, as a table's column is, by this many of its first cells."""
+MOST_SHOWN = 1000
+"""Beyond so many keys of numbers, feature plugins are told of a new one only if they name it."""
 
 
 def is_record(row: Any) -> bool:
@@ -35,6 +51,7 @@ class RecordReader:
         self.schema, options = schema, schema.options
         unused = [*options.ignore, *(it for names in options.roles.values() for it in names)]
         self._unused, self._only = set(map(folded, unused)), set(map(folded, options.only))
+        self._times = set(map(folded, options.time))
         self._categorical = set(map(folded, options.categorical))
         notation = schema.notation(learning=False)
         self._missing, self._missing_numbers = notation.missing, notation.missing_numbers
@@ -55,8 +72,10 @@ class RecordReader:
             if type(value) in (float, int) and key in plain:
                 cells[key] = float(value)
                 continue
-            name = self._name(key)
-            if name is not None and (cell := self._cell(name, value, learning)) is not None:
+            date = self._date(key, value)
+            if (name := date[0] if date else self._name(key)) is None:
+                continue
+            if (cell := date[1] if date else self._cell(name, value, learning)) is not None:
                 if name in cells:
                     raise InputError(f"two keys of the row stand for the column {quoted(name)}")
                 cells[name] = cell
@@ -69,6 +88,11 @@ class RecordReader:
             return {features.position(name): float(value) for name, value in cells.items()}
         if learning:
             self._admit(cells)
+        counts: dict[str, dict[str, float]] = {}
+        if schema.derivation.columns:
+            cells, counts = self._derived(cells, learning)
+        if learning:
+            self._add_categories(cells, counts)
         numbers = features.numbers
         entries = {
             numbers[name]: value
@@ -81,9 +105,35 @@ class RecordReader:
             entries |= {numbers[name]: math.nan for name in schema.gaps(present, known)}
         if known < len(cells):
             self._add_others(cells, entries)
+        for column, amounts in counts.items():
+            for name, amount in amounts.items():
+                if (place := features.place_of_category(column, name)) >= 0:
+                    entries[place] = entries.get(place, 0.0) + amount
         if learning and not schema.experts:
             schema.keys.count_row([name for name in cells if name in numbers])
         return entries
+
+    def _derived(self, cells: Cells, learning: bool) -> tuple[Cells, dict[str, dict[str, float]]]:
+        """The cells with derived numbers and without replaced text; and the derived counts."""
+        schema, derivation = self.schema, self.schema.derivation
+        known: dict[str, Any] = {name: cells.get(name) for name in derivation.inputs}
+        for name, cell in known.items():
+            if isinstance(cell, str) and derivation.sources.get(name) == "dates":
+                try:
+                    times = schema.times if learning else copy.copy(schema.times)
+                    known[name] = read_moments([cell], times)[0]
+                except CellError as error:
+                    raise InputError(f"{quoted(name)}: {error.problem}") from None
+            elif isinstance(cell, str) != (name in schema.features.categories):
+                known[name] = None
+        cells, counts = {k: it for k, it in cells.items() if k not in derivation.replaced}, {}
+        for name, column in derivation.columns.items():
+            known[name] = computed(column, [known[it] for it in column.inputs])
+            if column.kind == "numbers":
+                cells[name] = known[name]
+            else:
+                counts[name] = known[name]
+        return cells, counts
 
     def _add_others(self, cells: Cells, entries: dict[int, float]) -> None:
         features = self.schema.features
@@ -100,22 +150,77 @@ class RecordReader:
                 entries[len(entries)] = value
 
     def _admit(self, cells: Cells) -> None:
-        features = self.schema.features
+        """Tell the schema of the row's new columns."""
+        schema, features, derivation = self.schema, self.schema.features, self.schema.derivation
         texts = {name: value for name, value in cells.items() if isinstance(value, str)}
+        news = []
         if new := [name for name in cells if name not in features.numbers and name not in texts]:
-            features.add_columns([name for name in new if name not in features.categories], ())
-            if not self.schema.experts:
+            news += [name for name in new if name not in features.categories]
+            features.add_columns(news, ())
+            if not schema.experts:
                 empty = (name for name in new if is_missing(cells[name]))
                 features.undecided.update(name for name in empty if name in features.numbers)
         if features.undecided:
-            features.undecided -= {
+            filled = [
                 name for name, it in cells.items() if name not in texts and not is_missing(it)
-            }
-        if texts:
-            features.add_columns((), texts)
-            for name in features.categories:
-                if name in texts:
-                    features.add_category(name, texts[name])
+            ]
+            news += features.undecided.intersection(filled)
+            features.undecided.difference_update(filled)
+        if len(features.numbers) > MOST_SHOWN:
+            news = [name for name in news if name in derivation.needs]
+        sources: dict[str, ColumnKind] = {}
+        for name, text in texts.items():
+            if name in derivation.on_trial:
+                sources |= self._try(name, text)
+            elif name not in features.categories and name not in derivation.sources:
+                news.append(name)
+                sources |= self._admit_text(name, text)
+        if (news or sources) and not schema.experts:
+            derivation.meet(features, sources)
+        if not schema.keys.rows:
+            lacking = "which the first row lacks: give that key, as None if it is missing"
+            derivation.require_needs(features, lacking)
+
+    def _admit_text(self, name: str, text: str) -> dict[str, ColumnKind]:
+        if self._date(name, text):
+            return {name: "dates"}
+        self.schema.features.add_columns((), [name])
+        if folded(name) in self._categorical:
+            return {}
+        return {name: "text"} if is_sentence(text) else self._try(name, text)
+
+    def _try(self, name: str, text: str) -> dict[str, ColumnKind]:
+        """Free text may open with a short cell. It is then read as words once that is clear."""
+        derivation = self.schema.derivation
+        derivation.on_trial = trials = dict(derivation.on_trial)
+        trials[name] = [*trials.get(name, ()), text]
+        is_text = len(trials[name]) >= TRIAL_CELLS and is_free_text(trials.pop(name))
+        return {name: "text"} if is_text else {}
+
+    def _add_categories(self, cells: Cells, counts: dict[str, dict[str, float]]) -> None:
+        features = self.schema.features
+        for column in features.categories:
+            if isinstance(cell := cells.get(column), str):
+                features.add_category(column, cell)
+            for name in counts.get(column, ()):
+                features.add_category(column, name)
+
+    def _date(self, key: Any, value: Any) -> tuple[str, str] | None:
+        """A column of dates and its cell, where there are feature plugins to make use of it."""
+        schema, features = self.schema, self.schema.features
+        if not schema.derivation.plugins or key in features.categories:
+            return None
+        lower = folded(name := unicodedata.normalize("NFC", str(key)))
+        is_left_out = lower in self._unused or (self._only and lower not in self._only)
+        if (is_left_out and lower not in self._times) or lower in self._categorical:
+            return None
+        name, text = schema.columns.get(lower, name), category(value, self._missing)
+        if schema.derivation.sources.get(name) == "dates":
+            return name, text or ""
+        if text is None or (name in features.numbers and name not in features.undecided):
+            return None
+        is_dated = self._kind(name, value) == "dates" or self._is_dated(name, value)
+        return (name, text) if is_dated and is_readable(text) else None
 
     def _name(self, key: Any) -> str | None:
         """The column that a key stands for, or None if it is left out."""
@@ -123,6 +228,8 @@ class RecordReader:
         lower = folded(name)
         if lower in self._unused or (self._only and lower not in self._only):
             return None
+        if name in schema.derivation.columns:
+            raise InputError(f"the model makes a column {quoted(name)} itself: give ignore")
         if name in schema.features.numbers or name in schema.features.categories:
             return name
         name = schema.columns.get(lower, name)

@@ -5,11 +5,13 @@ from collections.abc import Collection, Sequence
 import attrs
 
 from olframe.data.cells import folded, quoted
-from olframe.data.kinds import NO_EXPERTS
+from olframe.data.kinds import NO_EXPERTS, is_free_text
+from olframe.data.moments import is_readable
 from olframe.data.schema import Schema
 from olframe.data.table import Tabular
 from olframe.errors import InputError
 from olframe.options import flag
+from olframe.protocol.feature import ColumnKind
 
 DATES, INDEX = "dates", "index"
 _WHY = {
@@ -33,6 +35,9 @@ class Roles:
     sample_weight: str | None = None
     numbers: list[str] = attrs.Factory(list)
     categories: list[str] = attrs.Factory(list)
+    """The columns that are read as text."""
+    read_as: dict[str, str] = attrs.Factory(dict)
+    """What those of them become that are no categories."""
     left_out: dict[str, str] = attrs.Factory(dict)
     """Columns that nobody named and that are not used, with their kind."""
     absent: list[str] = attrs.Factory(list)
@@ -46,8 +51,11 @@ class Roles:
     def notes(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}
         for column, kind in self.left_out.items():
-            by_reason.setdefault(f"left out, as {_WHY[kind]}", []).append(column)
-        by_reason["read as categories"] = self.categories
+            if column not in self.read_as:
+                by_reason.setdefault(f"left out, as {_WHY[kind]}", []).append(column)
+        for column in self.categories:
+            reason = f"read as {self.read_as.get(column, 'categories')}"
+            by_reason.setdefault(reason, []).append(column)
         by_reason["known to the state, and missing here"] = self.absent
         return [f"{reason}: {_listed(names)}" for reason, names in by_reason.items() if names]
 
@@ -57,7 +65,8 @@ def assign_roles(
 ) -> Roles:
     """The table must have the columns of the `required` options. Learning tells the schema."""
     features = schema.features
-    table.respell({*features.numbers, *features.categories, *schema.columns.values()})
+    known = *features.numbers, *features.categories, *schema.derivation.sources
+    table.respell({*known, *schema.columns.values()})
     roles, free = _named_roles(table, schema, required, learning)
     forced = _found(table, schema, "categorical", learning)
     for column in forced.difference(free).intersection([*roles.carried, roles.target]):
@@ -74,19 +83,57 @@ def assign_roles(
             roles.categories.append(column)
         else:
             roles.left_out[column] = kind
-    used = {*roles.numbers, *roles.categories}
+    used = {*roles.numbers, *roles.categories, *schema.derivation.columns}
     roles.absent = schema.gaps(used, len(features.numbers.keys() & used))
     roles.absent += [name for name in features.categories if name not in used]
     if schema.experts and not roles.numbers:
         reasons = "".join(f"; {note}" for note in roles.notes())
         raise InputError(f"{table.name} has no column of forecasts{reasons}")
     if learning and not features.nameless:
-        _tell(schema, table, roles, empty)
+        _tell(schema, table, roles, empty, forced)
+    _add_sources(schema, roles)
     return roles
+
+
+def _add_sources(schema: Schema, roles: Roles) -> None:
+    """Have the dates read from which columns are derived."""
+    derivation = schema.derivation
+    for column in (it for it in derivation.inputs if derivation.sources.get(it) == DATES):
+        if column in roles.left_out or column in roles.time:
+            roles.read_as[column] = "dates, for calendar terms"
+        else:
+            roles.absent.append(column)
+    roles.categories += sorted(roles.read_as)
+    roles.read_as |= dict.fromkeys(derivation.replaced, "words")
+
+
+def _new_sources(
+    schema: Schema, table: Tabular, roles: Roles, forced: set[str]
+) -> dict[str, ColumnKind]:
+    """The columns of free text and of dates, among those that are not yet known."""
+
+    def cells(column: str) -> list[str]:
+        texts = table.sample.text(column).to_pylist()
+        return [text for text in texts if text not in table.notation.missing]
+
+    derivation = schema.derivation
+    new = [it for it in roles.categories if it not in schema.features.categories]
+    sources: dict[str, ColumnKind] = {
+        it: "text" for it in new if it not in forced and is_free_text(cells(it))
+    }
+    for column in [*roles.time, *roles.left_out] if derivation.plugins else ():
+        is_new = column not in derivation.sources and table.kind(column) == DATES
+        if is_new and any(map(is_readable, cells(column)[:1])):
+            sources[column] = "dates"
+    return sources
 
 
 def _kind(table: Tabular, schema: Schema, column: str, forced: bool, learning: bool) -> str:
     features = schema.features
+    if column in schema.derivation.columns:
+        raise InputError(f"the model makes a column {quoted(column)} itself: give --ignore")
+    if schema.derivation.sources.get(column) == DATES:
+        return DATES
     if features.place_of_number(column) >= 0 and column not in features.undecided:
         return "numbers"
     if column in features.categories:
@@ -105,12 +152,16 @@ def _kind(table: Tabular, schema: Schema, column: str, forced: bool, learning: b
     return "numbers" if is_wanted else kind
 
 
-def _tell(schema: Schema, table: Tabular, roles: Roles, empty: set[str]) -> None:
-    features = schema.features
+def _tell(schema: Schema, table: Tabular, roles: Roles, empty: set[str], forced: set[str]) -> None:
+    features, derivation = schema.features, schema.derivation
+    sources = _new_sources(schema, table, roles, forced)
     if not schema.experts:
         features.undecided |= {it for it in empty if features.place_of_number(it) < 0}
-        schema.keys.count_table(roles.numbers)
     features.add_columns(roles.numbers, roles.categories)
+    if not schema.experts:
+        derivation.meet(features, sources)
+        derivation.require_needs(features, f"which is not among the features of {table.name}")
+        schema.keys.count_table([*roles.numbers, *derivation.of_kind("numbers")])
     schema.declare(table.columns)
     schema.left_out |= {
         name: kind for name, kind in roles.left_out.items() if kind in (DATES, INDEX)

@@ -10,13 +10,15 @@ import attrs
 from olframe.data.cells import folded
 from olframe.data.classes import Classes, ManyClasses, restore_classes
 from olframe.data.dates import TimeFormat
+from olframe.data.derivation import Derivation
 from olframe.data.features import Features
 from olframe.data.gaps import KeyCensus
 from olframe.data.numbers import Notation
 from olframe.errors import InputError
 from olframe.options import TableOptions
+from olframe.protocol.learner import Learner
 from olframe.protocol.loss import Loss
-from olframe.registry.specs import describe
+from olframe.registry.specs import describe, resolve
 from olframe.state.damage import require
 
 
@@ -35,6 +37,7 @@ class Schema:
     left_out: dict[str, str] = attrs.Factory(dict)
     """The kind of each of those that holds dates or an index."""
     units: dict[str, str] = attrs.Factory(dict)
+    derivation: Derivation = attrs.Factory(Derivation)
 
     @classmethod
     def new(
@@ -45,7 +48,18 @@ class Schema:
             raise InputError(f"{named}, and the {describe(loss)} loss has none")
         known = (ManyClasses if loss.multinomial else Classes).given(classes, options.positive)
         times = TimeFormat(options.date_order)
-        return cls(experts, options, Features(options.hash_bits), known, times)
+        plugins = tuple(resolve("features", spec) for spec in options.features)
+        if plugins and experts:
+            raise InputError("features are made from a stream's columns, and not from experts")
+        options = attrs.evolve(options, features=tuple(map(describe, plugins)))
+        features = Features(options.hash_bits)
+        return cls(experts, options, features, known, times, derivation=Derivation(plugins))
+
+    def learner(self, learner: Learner) -> Learner:
+        """What a player plays: the user's learner, inside any features that learn."""
+        for plugin in self.derivation.plugins:
+            learner = plugin.around(learner, self.features.place)
+        return learner
 
     def notation(self, learning: bool) -> Notation:
         """For one table or dictionary."""
@@ -64,7 +78,7 @@ class Schema:
     @contextmanager
     def undone_on_refusal(self) -> Iterator[None]:
         features = self.features.snapshot()
-        names = "classes", "keys", "columns", "left_out", "units"
+        names = "classes", "keys", "columns", "left_out", "units", "derivation"
         before = {name: copy.copy(getattr(self, name)) for name in names}
         try:
             yield
@@ -79,7 +93,7 @@ class Schema:
         for name in ("options", "features", "classes", "times", "keys"):
             fields = attrs.asdict(parts[name], recurse=False).items()
             parts[name] = {key: sorted(it) if isinstance(it, set) else it for key, it in fields}
-        return parts
+        return parts | {"derivation": self.derivation.export()}
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Schema":
@@ -90,6 +104,8 @@ class Schema:
             "times": TimeFormat(**saved["times"]),
             "keys": KeyCensus(**saved["keys"]),
         }
+        if "derivation" in saved:  # Format 1 has none.
+            parts["derivation"] = Derivation.restore(saved["derivation"], parts["features"])
         schema = cls(**saved | parts)
         schema._check_coordinates()
         return schema

@@ -13,13 +13,16 @@ from olframe.data.schema import Schema
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.model.document import Document, JobRecord, Storable
+from olframe.model.frozen import Frozen, freeze
 from olframe.model.rows import encode_rows
 from olframe.model.serving import ServingModel
 from olframe.model.settings import games, resolved
 from olframe.model.single import RowPasses
 from olframe.model.stepping import Observers, Stepper
+from olframe.model.terms import named_terms
 from olframe.model.waiting import MAX_PENDING
 from olframe.options import ModelOptions, TableOptions, plugins
+from olframe.protocol.feature import Term
 from olframe.protocol.findings import Findings
 from olframe.protocol.parameters import whole
 from olframe.protocol.result import Result
@@ -28,7 +31,7 @@ from olframe.state.files import up_to_date
 
 CELL_OPTIONS = (
     *("only", "ignore", "categorical", "hash_bits", "features"),
-    *("positive", "missing", "decimal"),
+    *("positive", "missing", "decimal", "date_order"),
 )
 """The options of a table that bear on dictionaries and frames too."""
 
@@ -38,9 +41,10 @@ class Model(ServingModel, Storable):
 
     A row is an array or a dictionary. Rows are an array, a SciPy sparse matrix or a data frame.
     Cells are read as a file's are, and `options` are those of `learn` that say how: `categorical`,
-    `hash_bits`, `only`, `ignore`, `missing`, `decimal` and `positive`. Under the logistic loss a
-    prediction is the probability of the positive class, the second of `classes`. Under the softmax
-    loss it is the probability of every class, and `classes` are those known from the start.
+    `hash_bits`, `features`, `only`, `ignore`, `missing`, `decimal`, `date_order` and `positive`.
+    Under the logistic loss a prediction is the probability of the positive class, the second of
+    `classes`. Under the softmax loss it is the probability of every class, and `classes` are those
+    known from the start.
 
     Predicting changes nothing, save that a row given an `id` waits for its label; the oldest are
     dropped beyond `max_pending`. Any number of threads may use a model at once.
@@ -159,17 +163,25 @@ class Model(ServingModel, Storable):
     def named_coefficients(self) -> dict[Any, Any]:
         """The same by name: `key`, `key=value` for a category, or else the column's number.
 
-        Under the softmax loss there is such a dictionary for each class.
+        The terms that `features` found follow. Under the softmax loss there is such a dictionary
+        for each class.
         """
         with self._lock:
+            named = list(map(self._named, np.atleast_2d(self.coefficients), self.stepper.terms()))
             if self._loss.multinomial:
-                return dict(zip(self.classes, map(self._named, self.coefficients), strict=True))
-            return self._named(self.coefficients)
+                return dict(zip(self.classes, named, strict=True))
+            return named[0]
 
-    def _named(self, values: Array) -> dict[str, float]:
+    def _named(self, values: Array, terms: list[Term]) -> dict[str, float]:
         features = self.schema.features
         places = np.flatnonzero(features.listed() | features.nameless | (values != 0))
-        return dict(zip(features.names(places.tolist()), values[places].tolist(), strict=True))
+        linear = dict(zip(features.names(places.tolist()), values[places].tolist(), strict=True))
+        return linear | named_terms(terms, features)
+
+    def freeze(self) -> Frozen:
+        """The kept model as it is now: a scorer that never changes, and can be written as JSON."""
+        with self._lock:
+            return freeze(self.stepper, self.scores, self.classes if self._loss.has_classes else ())
 
     @property
     def intercept(self) -> Any:

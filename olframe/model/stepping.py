@@ -22,11 +22,13 @@ from olframe.engine.pairing import note_size
 from olframe.engine.player import Pass, Player, new_player
 from olframe.errors import InputError, RowError
 from olframe.geometry.vectors import Array
+from olframe.model.terms import kept_terms
 from olframe.model.waiting import BlockQueue, Issued, WaitingRows, gathered, labelled, table_id
 from olframe.options import ModelOptions
 from olframe.protocol.batch import Batch, concatenate
 from olframe.protocol.environment import World
 from olframe.protocol.events import Announced, RunStarted
+from olframe.protocol.feature import Term
 from olframe.protocol.game import Game
 from olframe.protocol.result import Result
 from olframe.registry.plugins import installed
@@ -53,6 +55,7 @@ class Stepper:
 
     def __init__(self, schema: Schema, settings: ModelOptions, game: Game) -> None:
         self.schema, self.settings, self.game = schema, settings, game
+        self.learner = schema.learner(settings.learner)
         self.player: Player | None = None
         self.waiting, self.queue = WaitingRows(), BlockQueue(settings.delay)
         self.observers, self.debug = Observers(), jit.interpreting()
@@ -251,6 +254,11 @@ class Stepper:
         kept = fitted(self.predictor_for(width).kept(), self.game.intercept + width)
         return kept[self.classes()[1]] if self.game.classes else kept
 
+    def terms(self) -> list[list[Term]]:
+        """What the kept model adds to `point()`: one list, or one for each of `classes()`."""
+        terms = kept_terms(self.predictor_for(self.schema.features.width))
+        return [terms[k] for k in self.classes()[1]] if self.game.classes else terms
+
     def bias(self) -> float:
         return self.player.bias() if self.player and self.game.experts else 0.0
 
@@ -317,7 +325,7 @@ class Stepper:
             done += len(batch)
 
     def _note_size(self, classes: int) -> int:
-        return note_size(self.settings.learner, attrs.evolve(self.game, classes=classes))
+        return note_size(self.learner, attrs.evolve(self.game, classes=classes))
 
     @property
     def _saved_note_size(self) -> int:
@@ -348,12 +356,12 @@ class Stepper:
     def _new_player(self, width: int) -> Player:
         game = attrs.evolve(self.game, dim=max(width, 1) + self.game.intercept)
         with jit.interpreted(self.debug):
-            self.make_class_room(player := new_player(self.settings.learner, game))
+            self.make_class_room(player := new_player(self.learner, game))
         return player
 
     def _imported(self, saved: dict[str, Any]) -> Player:
         with jit.interpreted(self.debug):
-            return import_player(self.settings.learner, self.game, saved)
+            return import_player(self.learner, self.game, saved)
 
 
 def coordinate_names(features: Features, intercept: bool, coordinates: Iterable[int]) -> list[str]:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from olframe.geometry.domains import Domain
     from olframe.protocol import events
     from olframe.protocol.environment import Environment
+    from olframe.protocol.feature import Feature
     from olframe.protocol.learner import Learner
     from olframe.protocol.loss import Loss
     from olframe.protocol.meter import Meter
@@ -40,6 +41,11 @@ def olframe_losses() -> "Mapping[str, type[Loss]] | None":
 @hookspec
 def olframe_domains() -> "Mapping[str, type[Domain]] | None":
     """Domain classes, by name."""
+
+
+@hookspec
+def olframe_features() -> "Mapping[str, type[Feature]] | None":
+    """Feature classes, by name."""
 
 
 @hookspec

@@ -16,9 +16,9 @@ import pluggy
 from olframe.errors import InputError
 from olframe.protocol import hookspecs
 
-Kind = Literal["learners", "environments", "meters", "losses", "domains"]
+Kind = Literal["learners", "environments", "meters", "losses", "domains", "features"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-SINGULAR = dict(zip(KINDS, ("learner", "environment", "meter", "loss", "domain"), strict=True))
+SINGULAR = {kind: kind.removesuffix("s") for kind in KINDS} | {"losses": "loss"}
 
 
 @attrs.define(eq=False)

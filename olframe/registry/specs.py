@@ -20,6 +20,7 @@ import numpy as np
 from olframe.errors import InputError
 from olframe.geometry.domains import Domain
 from olframe.protocol.environment import Environment
+from olframe.protocol.feature import Feature
 from olframe.protocol.learner import Learner
 from olframe.protocol.loss import Loss
 from olframe.protocol.meter import Meter
@@ -32,6 +33,7 @@ BASES: dict[Kind, type] = {
     "meters": Meter,
     "losses": Loss,
     "domains": Domain,
+    "features": Feature,
 }
 FILE_MODULE = "_olframe_file_"
 """How the names of modules that were loaded by their paths begin."""

@@ -1,0 +1,1 @@
+"""Curves and products that are found from the rows already learned."""

@@ -1,0 +1,116 @@
+"""The loss over a sample of rows, as a function of their forecasts."""
+
+import numpy as np
+
+import olframe
+from olframe import Array
+
+WILD_LABEL = 10.0
+"""A label is left out if it lies this many times further from the median than nearly all others."""
+LEAST_CURVATURE = 1e-3
+"""Of the usual one. Without it a row that is fitted for sure could be given any forecast."""
+
+
+class Objective:
+    """Weights are scaled to a mean of 1, and `mean_weight` undoes that."""
+
+    def __init__(self, loss: olframe.Loss, outcomes: Array) -> None:
+        self.loss = loss
+        labels, weights, self.offsets = outcomes.T.copy()
+        self.mean_weight = weights.mean()
+        self.labels, self.weights = labels, weights / self.mean_weight
+        if not loss.binary:
+            middle = np.median(labels)
+            distances = np.abs(labels - middle)
+            reach = np.sort(distances)[max(len(labels) - 2 - len(labels) // 500, 0)]
+            wild = (distances > WILD_LABEL * reach) & (reach > 0)
+            self.labels[wild], self.weights[wild] = middle, 0.0
+        self.anchor = self.hold = np.zeros(len(labels))
+        self.level = self._best_level()
+        self.least_curvature = self.unit = 0.0
+
+    def _best_level(self) -> float:
+        """A constant forecast to start from, whatever the scale that the loss takes."""
+        mean = self.weights @ self.labels / len(self.labels)
+        odds = (1 + mean) / (1 - mean) if self.loss.binary else mean
+        levels = np.array([0.0, mean, np.median(self.labels), np.log(odds)])
+        levels = levels[np.isfinite(levels)]
+        totals = self.losses(levels[:, None] + 0 * self.labels).sum(axis=1)
+        return float(levels[np.nan_to_num(totals, nan=np.inf).argmin()])
+
+    def calibrate(self, forecasts: Array) -> None:
+        """Set the usual curvature. A loss with straight parts gets that of its secants."""
+        at = forecasts + self.offsets
+        curvatures = self.loss.curvature(at, self.labels) + 0 * at
+        if self.loss.binary:
+            self.unit = float(self.loss.curvature(0.0, 1.0)) or 1.0
+            is_straight = not self.loss.curvature(3.0, -1.0)
+            self.least_curvature = self.unit * (0.5 if is_straight else LEAST_CURVATURE)
+        elif curvatures.min() > 0:
+            self.unit = self.weights @ curvatures / len(at)
+            self.least_curvature = LEAST_CURVATURE * self.unit
+        else:
+            slopes = self.weights @ np.abs(self.loss.slope(at, self.labels))
+            self.unit = self.least_curvature = slopes / (self.weights @ np.abs(at - self.labels))
+
+    def remember(self, forecasts: Array, times: float) -> None:
+        """Let the rows that are no longer kept, `times` as many as these, hold these forecasts."""
+        self.anchor, self.hold = forecasts, times * self.parabolas(forecasts)[1]
+
+    def losses(self, forecasts: Array) -> Array:
+        return self.weights * self.loss.value(forecasts + self.offsets, self.labels)
+
+    def total(self, forecasts: Array) -> float:
+        total = self.losses(forecasts).sum() + self.hold @ (forecasts - self.anchor) ** 2 / 2
+        return total if np.isfinite(total) else np.inf
+
+    def parabolas(self, forecasts: Array, held: bool = True) -> tuple[Array, Array]:
+        """Each row's pull, which is its downward slope, and its curvature."""
+        at, hold = forecasts + self.offsets, self.hold * held
+        pulls = hold * (self.anchor - forecasts) - self.weights * self.loss.slope(at, self.labels)
+        curvatures = np.maximum(self.loss.curvature(at, self.labels), self.least_curvature)
+        return pulls, self.weights * curvatures + hold
+
+    def noise(self, forecasts: Array, rows: slice = slice(None)) -> float:
+        """What the loss must be divided by to be a log-likelihood."""
+        if self.loss.binary:
+            return 1.0
+        pulls, curvatures = (it[rows] for it in self.parabolas(forecasts, held=False))
+        return pulls @ pulls / curvatures.sum() + 1e-300
+
+    def quadratic(self, design: Array, forecasts: Array) -> tuple[Array, Array]:
+        """G and b, such that the objective near these forecasts is wᵀGw/2 − bᵀw."""
+        pulls, curvatures = self.parabolas(forecasts)
+        scaled = design * np.sqrt(curvatures)
+        return scaled @ scaled.T, design @ (curvatures * forecasts + pulls)
+
+    def minimise(
+        self, design: Array, penalties: Array, gram: Array, target: Array, steps: int
+    ) -> tuple[Array, Array, Array]:
+        """Damped Newton steps from a `quadratic`. Return the weights and the last quadratic."""
+
+        def penalised(weights: Array) -> float:
+            return self.total(weights @ design) + penalties @ weights**2 / 2
+
+        weights = np.zeros(len(design))
+        weights[0] = self.level * design[0, 0]
+        least = penalised(weights)
+        for left in reversed(range(1 if self.loss.quadratic else steps)):
+            step = solve(gram, penalties, target) - weights
+            value = penalised(weights + step)
+            for _ in range(20):
+                if (shorter := penalised(weights + 0.7 * step)) >= value and value <= least:
+                    break
+                step, value = 0.7 * step, shorter
+            if value <= least:
+                weights, least = weights + step, value
+            if left:
+                gram, target = self.quadratic(design, weights @ design)
+        return weights, gram, target
+
+
+def solve(gram: Array, penalties: Array, target: Array) -> Array:
+    from scipy import linalg  # It is slow to import, and every command loads this module.
+
+    factor = linalg.cho_factor(gram + np.diag(penalties), check_finite=False)
+    return linalg.cho_solve(factor, target, check_finite=False)

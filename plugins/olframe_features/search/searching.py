@@ -1,0 +1,194 @@
+"""A learner around any other, which searches for terms and uses them as far as they pay."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+import olframe
+from olframe import Array
+from olframe_features.search.basis import MOST_TERMS, Basis, basis
+from olframe_features.search.gate import Gate, gate
+from olframe_features.search.pairs import Pairs, pairs
+from olframe_features.search.selection import FIRST_SCORES, STRENGTHS, Found, Search
+from olframe_features.search.window import Window, window
+
+FIRST_SEARCH = 16
+GROWTH, IDLE_GROWTH = 1.5, 2.0
+"""The next search comes when the rows have grown by this factor; later if no term has paid."""
+LONGEST_WAIT = 32_768
+
+# The note, before the two learners' own.
+PLAIN, EXPANDED, OFFSET, REST, BEGUN, NOTES = range(6)
+VALUES, CELLS, DIRECTION = range(3)
+
+
+@attrs.frozen
+class Searching(olframe.Learner):
+    learner: olframe.Learner
+    place: Callable[[str], int] = attrs.field(metadata={"parameter": False}, eq=False)
+    curves: tuple[str, ...] | None = attrs.field(metadata={"parameter": False})
+    """The columns that may have curves, and no other terms are sought; or None, to seek all."""
+
+    def check(self, game: olframe.Game) -> None:
+        game.require_features()
+        if game.experts or game.budget is not None:
+            raise olframe.UnsuitableError("terms are sought among features that are all shown")
+        if game.domain.bounded:
+            raise olframe.UnsuitableError("terms that are found would not stay in a bounded domain")
+        olframe.check_pairing(self.learner, game)
+
+    def plays_in(self, game: olframe.Game) -> olframe.Domain:
+        return olframe.Everywhere(free=game.domain.free)
+
+    def note_size(self, game: olframe.Game) -> int:
+        return NOTES + 2 * self.learner.note_size(game)
+
+    def initial_state(self, game: olframe.Game) -> "Expansion":
+        return Expansion(
+            olframe.make_state(self.learner, game.for_member(1)),
+            olframe.make_state(self.learner, game),
+            basis(game.dim),
+            pairs(game),
+            window(game),
+            gate(),
+            gate(),
+            np.zeros((len(STRENGTHS), 1)),
+            FIRST_SCORES.copy(),
+            self.curves is None,
+            olframe.scalars(searched=0, due=FIRST_SEARCH),
+            olframe.Attached(functools.partial(self._search, game)),
+            olframe.zeros(3, 8 * (MOST_TERMS // 8 + 1)),
+            np.zeros(self.learner.note_size(game)),
+            np.zeros(game.dim),
+        )
+
+    def _search(self, game: olframe.Game, rows: Window, last: Found, fresh: int) -> Found:
+        """The last terms stand if the rows' numbers are beyond the reach of floating point."""
+        curves = None
+        if self.curves is not None:
+            places = (at + game.intercept for at in map(self.place, self.curves) if at >= 0)
+            curves = {at for at in places if at < game.dim}
+        with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
+            found = Search(rows.sample(), game, last, curves).run(fresh)
+            parts = found.basis.weights, found.basis.inverse_hessian, found.basis.seen.steepest
+            if all(np.isfinite(it).all() for it in parts):
+                return found
+        return last
+
+
+def searching(
+    learner: olframe.Learner, place: Callable[[str], int], curves: tuple[str, ...] | None
+) -> Searching:
+    """One search serves every feature that asks for one."""
+    if not isinstance(learner, Searching):
+        return Searching(learner, place, curves)
+    is_open = curves is None or learner.curves is None
+    return attrs.evolve(learner, curves=None if is_open else (*learner.curves, *curves))  # type: ignore[misc]
+
+
+@olframe.compiled
+class Expansion(NamedTuple):
+    """The learner plays twice. `plain` knows nothing of the terms, and `rest` learns what they
+    leave. One gate mixes the two for the next row, and another for the kept model.
+    """
+
+    rest: Any
+    plain: Any
+    basis: Basis
+    pairs: Pairs
+    window: Window
+    online: Gate
+    kept: Gate
+    path: Array
+    scores: Array
+    crosses: bool
+    seen: Any
+    search: olframe.Attached
+    scratch: Array
+    scratch_note: Array
+    scratch_point: Array
+
+    def predict(self, row: olframe.Row, note: Array) -> float:
+        note[PLAIN] = self.plain.predict(row, note[NOTES:])
+        note[BEGUN] = self.basis.seen.rows > 0
+        if note[BEGUN] == 0:
+            return note[PLAIN]
+        near, far = self.basis.evaluate(row, self.scratch[VALUES], self.scratch[CELLS])
+        is_far = row.ahead == math.inf
+        note[OFFSET] = (far if is_far else near) + self.pairs.forecast(row)
+        note[REST] = self.rest.predict(row, note[NOTES + len(self.scratch_note) :])
+        note[EXPANDED] = note[OFFSET] + note[REST]
+        if is_far:
+            return self.kept.mix(note[PLAIN], note[EXPANDED])
+        return self.online.mix(note[PLAIN], note[EXPANDED])
+
+    def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
+        note, issued, due = feedback.note, feedback.issued, False
+        if issued[BEGUN] > 0 and note[BEGUN] > 0:
+            values, distant = self.scratch[VALUES], row.lying(math.inf)
+            near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
+            others = note[OFFSET] - near + self.rest.predict(distant, self.scratch_note)
+            self.kept.learn(feedback, self.plain.predict(distant, self.scratch_note), far + others)
+            self.online.learn(feedback, issued[PLAIN], issued[EXPANDED])
+            self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
+            if self.crosses:
+                least = feedback.weight * self.basis.seen.least_curvature
+                curvature = max(feedback.curvature_at(near + others), least)
+                due = self.pairs.learn(row, -feedback.slope_at(near + others), curvature)
+            own = feedback.for_member(note[REST] + issued[OFFSET], NOTES + len(self.scratch_note))
+            due |= self.rest.update(row, own.shifted(issued[OFFSET]))
+        due |= self.plain.update(row, feedback.for_member(note[PLAIN], NOTES))
+        due |= self.window.record(row, feedback)
+        return due or self.window.seen.rounds >= self.seen.due
+
+    def iterate(self, out: Array) -> None:
+        """The linear part of the next row's forecast."""
+        self.plain.iterate(out)
+        self.rest.iterate(self.scratch_point)
+        self.blend(out, self.online.sums.share)
+
+    def keep(self, out: Array) -> None:
+        for state, point in (self.plain, out), (self.rest, self.scratch_point):
+            getattr(state, "keep", state.iterate)(point)
+        self.blend(out, self.kept.sums.share)
+
+    def blend(self, out: Array, share: float) -> None:
+        if share > 0:
+            olframe.rescale(out, 1 - share)
+            olframe.add_scaled(out, self.scratch_point, share)
+            self.basis.add_lines(out, share)
+
+    def terms(self) -> list[olframe.Term]:
+        share = float(self.kept.sums.share)
+        found = [*self.basis.products(), *self.pairs.terms()] if share else []
+        return [olframe.Term(factors, share * coefficient) for factors, coefficient in found]
+
+    def refresh(self) -> "Expansion":
+        seen, rounds = self.seen, int(self.window.seen.rounds)
+        if rounds < seen.due:
+            return self
+        last = Found(self.basis, self.path, self.scores)
+        found = self.search.value(self.window, last, rounds - seen.searched)
+        pays = self.online.sums.share + self.kept.sums.share > 0 or rounds < 16 * FIRST_SEARCH
+        seen.searched = rounds
+        seen.due = min(int(rounds * (GROWTH if pays else IDLE_GROWTH)), rounds + LONGEST_WAIT)
+        return self._replace(basis=found.basis, path=found.path, scores=found.scores)
+
+    def findings(self) -> dict[str, Any]:
+        """The plain learner's losses are not those of a model that uses the terms."""
+        uses_terms = self.online.sums.share + self.kept.sums.share > 0
+        return {"compared_rows": 0, "played_loss": None, "kept_loss": None} if uses_terms else {}
+
+    def is_sound(self) -> bool:
+        sizes = len(self.basis.slot_of), len(self.window.since), len(self.pairs.fields)
+        return (
+            self.path.shape == (len(STRENGTHS), len(self.basis.weights))
+            and self.scores.shape == STRENGTHS.shape
+            and set(sizes) == {len(self.scratch_point)}
+            and 0 <= self.seen.searched < self.seen.due
+        )
