@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from olframe.data.cells import folded, quoted
+from olframe.data.misreadings import refuse_levels
 from olframe.data.order import combined_codes, joined
 from olframe.data.page import Page
 from olframe.data.schema import Schema
@@ -105,6 +106,7 @@ def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivot
         (typed := getattr(options, it)) and table.find(typed, flag(it))
         for it in ("level", "expert", "value")
     )
+    refuse_levels(table.sample, () if level else _unnamed(table, schema))
     columns = [value] if value else _forecast_columns(table, schema)
     page = _whole(table, schema, columns)
     experts, which = _experts_in(page, expert) if expert else (columns, np.zeros(len(page), int))
@@ -139,6 +141,7 @@ def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivot
 
 def _forecast_columns(table: Tabular, schema: Schema, leaving: Collection[str] = ()) -> list[str]:
     free = [name for name in _unnamed(table, schema) if name not in leaving]
+    free = [name for name in free if name not in schema.left_out]
     return [name for name in free if table.kind(name) in ("numbers", "empty")]
 
 

@@ -9,12 +9,12 @@ import attrs
 import numpy as np
 import pyarrow as pa
 
+from olframe.data import misreadings
 from olframe.data.calendar import Calendar, Timing
 from olframe.data.cells import folded, quoted
 from olframe.data.encoding import encode_indices, encode_labels, encode_page, encode_weights
 from olframe.data.inputs import Input
 from olframe.data.libsvm import LABEL, LibsvmFile
-from olframe.data.misreadings import holds_levels, refuse_misread_layout, refuse_overlap
 from olframe.data.order import Timeline, row_keys, series_of
 from olframe.data.page import Page
 from olframe.data.paging import Paging
@@ -151,10 +151,13 @@ class Reader:
         if schema.experts and not schema.columns and self.loss and describe(self.loss) == "pinball":
             # A series for each level, all under one pinball loss, can only mean the levels.
             for name in options.by if not (options.level or self.settings.quantiles) else ():
-                if holds_levels(table.sample, table.find(name, "--by")):
+                if misreadings.holds_levels(table.sample, table.find(name, "--by")):
                     by = tuple(it for it in options.by if it != name)
                     options = schema.options = attrs.evolve(options, by=by, level=name)
                     break
+        if schema.experts and self.learning and options.origin:
+            horizons = (it for it in table.columns if misreadings.holds_horizons(table.sample, it))
+            schema.left_out |= dict.fromkeys(horizons, "name")
         self.pivoted = pivoted(table, schema, self.settings.quantiles)
         if not self.pivoted:
             return table
@@ -201,16 +204,18 @@ class Reader:
             if schema.experts:
                 self._refuse_mixed_units(page)
             if schema.experts and self.learning:
-                refuse_misread_layout(page, roles)
+                misreadings.refuse_levels(page, [*roles.numbers, *roles.by])
+                misreadings.refuse_long_table(page, roles)
             times = origins = keys = None
             if roles.time and self.learning:
                 times, origins = timeline.moments(page, series)
                 timeline.check(page, series, keys := row_keys(times, origins))
             timing = calendar.read(page, series.numbered(self._series), times, origins)
             if schema.experts and self.learning and self._takes_labels_as_prompt():
-                refuse_overlap(
-                    page, roles, series, timing.origins if schema.options.block else None
-                )
+                numbered = timing.origins if schema.options.block else None
+                misreadings.refuse_overlap(page, roles, series, numbered)
+                if not schema.options.block:
+                    misreadings.refuse_repeated_actuals(page, roles)
             blocks = page.text(roles.block) if roles.block else None
             yield Rows(page, batch, times, series, blocks, blank, timing, keys, self._levels(page))
 

@@ -33,7 +33,10 @@ class Series(Mapping[Key, Array]):
 
     def numbered(self, known: dict[Key, int]) -> Array:
         """Each row's series by its number among those `known`, which new series join."""
-        return np.array([known.setdefault(key, len(known)) for key in self.names])[self.codes]
+        numbers = list(map(known.get, self.names))
+        if None in numbers:
+            numbers = [known.setdefault(key, len(known)) for key in self.names]
+        return np.array(numbers, np.int64)[self.codes]
 
     def take(self, positions: Array) -> "Series":
         present, codes = np.unique(self.codes[positions], return_inverse=True)

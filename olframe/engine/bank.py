@@ -1,22 +1,18 @@
 """One learner's states in one game: a state for each of many series."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from olframe.engine.loop import PREDICT, STEP
 from olframe.engine.player import Pass, Player, new_player
-from olframe.engine.states import field_names, reporters
+from olframe.engine.states import reporters
+from olframe.engine.swapping import Swap
 from olframe.geometry.vectors import Array
-from olframe.jit import Attached
 from olframe.protocol.batch import Batch
 from olframe.protocol.findings import Findings
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
-
-MOST_SWAPPED_BYTES = 2**18
-"""To copy a larger state in and out costs more than to bind the loop to it."""
 
 
 class Turns(NamedTuple):
@@ -55,12 +51,11 @@ class Bank:
 
     def player(self, member: int) -> Player:
         """To be read at once: it may be another member's after the next call."""
-        held = self.members.get(member, self._first)
+        held = self.members.get(member)
         if isinstance(held, Player):
             return held
-        data = memoryview(held)
-        for view, part in self._parts:
-            view[:] = data[part]
+        if self._swap:
+            self._swap.load(held or self._swap.first)
         return self._shared
 
     def player_of_its_own(self, member: int) -> Player:
@@ -110,34 +105,14 @@ class Bank:
 
     def _set_up(self) -> None:
         self._shared = player = new_player(self.learner, self.game)
-        self._state, parts = player.state, list(_arrays((player.state, player.tally)))
-        arrays = [it for it in parts if it is not None]
-        self._swaps = len(arrays) == len(parts)
-        self._swaps &= sum(it.nbytes for it in arrays) <= MOST_SWAPPED_BYTES
-        self._views = [it.reshape(-1).view(np.uint8).data for it in arrays] if self._swaps else []
-        ends = np.cumsum([0, *map(len, self._views)]).tolist()
-        self._parts = list(zip(self._views, map(slice, ends, ends[1:]), strict=False))
-        self._reporters = reporters(player.state)
-        self._first = b"".join(self._views)
+        self._state, self._reporters = player.state, reporters(player.state)
+        self._swap = Swap.of((player.state, player.tally))
 
     def _put_away(self, member: int, player: Player) -> None:
         if player is not self._shared:
             return
-        if self._swaps and player.state is self._state:
-            self.members[member] = b"".join(self._views)
+        if self._swap and player.state is self._state:
+            self.members[member] = self._swap.save()
         else:
             self.members[member] = player
             self._set_up()
-
-
-def _arrays(part: Any) -> Iterator[Array | None]:
-    """The memory in which a state learns. None stands for an object that may change too."""
-    if isinstance(part, Attached):
-        yield from () if isinstance(part.value, tuple) else [None]
-    elif isinstance(part, tuple):
-        for name, member in zip(field_names(part), part, strict=True):
-            yield from () if name.startswith("scratch") else _arrays(member)
-    elif isinstance(part, np.record):
-        yield np.asarray(part.base)
-    elif isinstance(part, np.ndarray) and part.size and part.flags.writeable:
-        yield part

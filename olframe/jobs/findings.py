@@ -22,7 +22,7 @@ class GroupFindings:
     def __init__(self, group: Forecaster, keys: Iterable[Key]) -> None:
         self._group, self._experts = group, group.schema.experts
         found = group.findings(keys)
-        wild = sum((Counter(it.wild_values) for it in found), Counter[int]())
+        wild = sum((Counter(it.wild_values) for it in found if it.wild_values), Counter[int]())
         names = coordinate_names(group.schema.features, group.games[0].intercept, sorted(wild))
         self.wild_values = Counter(dict(zip(names, map(wild.get, sorted(wild)), strict=True)))
         self.wild_labels = sum(it.wild_labels for it in found)

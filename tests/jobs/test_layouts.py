@@ -76,6 +76,13 @@ def test_every_layout_of_quantiles_gives_the_same_forecasts_with_its_own_keys(de
     assert_allclose(frame["prediction"], by_row)
 
 
+def test_a_long_table_s_levels_are_never_taken_for_successive_forecasts(desk):
+    rows = melted(with_levels(panel(horizons=[1]))).drop(columns="cutoff")
+    command = "aggregate --target y --by id --expert model --value value"
+    assert "--level level" in desk.refusal(command, rows)
+    assert "--level" in desk.refusal(command, rows.rename(columns={"level": "p"}))
+
+
 def test_one_expert_s_bounds_are_its_own_quantiles(desk):
     frame = with_bounds(panel())[[*KEYS.values(), "naive", "naive-lo-90", "naive-hi-90"]]
     desk.run(ORIGINS, frame)

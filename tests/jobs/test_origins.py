@@ -86,6 +86,23 @@ def test_a_column_of_horizons_shows_overlap_too(desk):
     assert "--origin" in desk.refusal("aggregate --target y --by id", wide)
 
 
+def test_so_do_actuals_that_repeat_with_their_dates(desk):
+    assert "--origin" in desk.refusal(
+        "aggregate --target y --by id", panel().drop(columns="cutoff")
+    )
+    hours = np.arange(240)
+    sunny = table(240).assign(date=day(hours // 24), note=hours.astype(str) + "th hour")
+    sunny = sunny.assign(y=sunny["y"].where(hours % 24 > 16, 0)).drop(columns="c")
+    assert desk.run("aggregate --target y", sunny)["rounds"] == 240
+
+
+@pytest.mark.parametrize("layout", ["wide", "levels", "bounds"])
+def test_beside_origins_a_column_of_horizons_is_no_expert(layout):
+    wide = panel()
+    numbered = wide.assign(h=(wide["ds"] - wide["cutoff"]).dt.days)
+    pd.testing.assert_frame_equal(issued(numbered, layout), issued(wide, layout))
+
+
 def test_a_random_walk_is_not_beaten(desk):
     wide = panel(series=2, origins=400, horizons=range(1, 7))
     errors = [it - wide["y"] for it in (desk.forecasts(ORIGINS, wide), wide["naive"])]
