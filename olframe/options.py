@@ -166,7 +166,7 @@ class TableOptions:
         "A column to leave out; repeat it for several.", may_change=True
     )
     categorical: tuple[str, ...] = repeated(
-        "A column of numbers that are IDs; repeat it for several. Text always is.",
+        "A column of numbers that are IDs; repeat it for several. Text is too, unless it is prose.",
         [LEARN],
         may_change=True,
     )

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-BUILT_IN = ["domains", "environments", "learners", "losses", "meters"]
+BUILT_IN = ["domains", "environments", "features", "learners", "losses", "meters"]
 
 STEP = "import olframe\n\n@olframe.kernel\ndef step():\n    return {}\n"
 WALKER = """

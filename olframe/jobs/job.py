@@ -131,6 +131,8 @@ def _agreed(saved: Any, given: Mapping[str, Any], document: Document) -> Any:
 def _compared(name: str, value: Any, experts: bool) -> Any:
     if name in _PLUGINS:
         return describe(value.for_experts() if name == "loss" and experts else value)
+    if name == "features":
+        return [describe(resolve("features", it)) for it in value]
     values = value if isinstance(value, tuple) else (value,)
     return [folded(it) if isinstance(it, str) else it for it in values]
 

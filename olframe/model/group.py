@@ -60,10 +60,6 @@ class Group(Forecaster):
         """By series, how many rows tables have given it; and how many it has had in all."""
         self._audience: Audience | None = None
 
-    @classmethod
-    def of(cls, model: Model) -> Forecaster:
-        return OneModel(model)
-
     def __repr__(self) -> str:
         return f"Group({len(self._numbers):,} series, quantiles={list(self.quantiles)})"
 

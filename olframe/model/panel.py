@@ -30,7 +30,7 @@ class Panel:
     def __init__(self, schema: Schema, settings: ModelOptions, games: Sequence[Game]) -> None:
         """`games` are those that the learners play."""
         self.schema, self.settings = schema, settings
-        self.own = Levels("own", settings.learner, games, schema)
+        self.own = Levels("own", schema.learner(settings.learner), games, schema)
         self.pooling = Pooling(self.own) if settings.pool else None
         has_bands = settings.quantiles and not settings.given_quantiles
         self.bands = Bands(settings.quantiles, settings.pool) if has_bands else None
