@@ -48,9 +48,16 @@ class Issued(NamedTuple):
 
 
 class Backtest:
-    def __init__(self, losses: Sequence[Loss], levels: tuple[float, ...] = (), delay: int = 0):
-        """There is a loss for each quantile's level. `delay` counts blocks."""
+    def __init__(
+        self,
+        losses: Sequence[Loss],
+        levels: tuple[float, ...] = (),
+        delay: int = 0,
+        bounds: tuple[float, ...] | None = None,
+    ) -> None:
+        """There is a loss for each level. `delay` counts blocks. `bounds` hold rivals' bands."""
         self.losses, self.levels, self.delay = losses, levels, delay
+        self._low, self._high = bounds or (-np.inf, np.inf)
         self.score = "wis" if len(levels) > 1 else "rmse" if losses[0].quadratic else "loss"
         self.uncompared = 0
         """Rows with a forecast and a label, for which the table now lacks every expert."""
@@ -111,7 +118,7 @@ class Backtest:
                 rivals[:, 0], rows.labels, rows.series, rows.horizons, times
             )
             # Until a rival has a band of its own, it ties with the learner.
-            rivals = np.where(np.isnan(banded) & ~np.isnan(rivals), own, banded)
+            rivals = np.where(np.isnan(banded) & ~np.isnan(rivals), own, banded.clip(self._low, self._high))
         return np.concatenate([own, rivals], axis=2)
 
     def verdict(

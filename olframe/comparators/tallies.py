@@ -63,13 +63,24 @@ class Tally:
             self._merge()
 
     def _merge(self) -> None:
-        parts = [(self.series, self.numbers, self.sums, self.peaks), *self._waiting]
-        series, numbers, terms, peaks = map(np.concatenate, zip(*parts, strict=True))
+        # Each field is joined and dropped in turn, to keep the peak of memory low.
+        series, numbers, terms, peaks = map(
+            list, zip((self.series, self.numbers, self.sums, self.peaks), *self._waiting, strict=True)
+        )
+        self._waiting = []
+        self.series, self.numbers = _drained(series), _drained(numbers)
         if self._bin:
-            numbers = np.floor(numbers / self._bin) * self._bin
-        cells, firsts = cells_of(series, numbers)
-        self.series, self.numbers, self._waiting = series[firsts], numbers[firsts], []
-        self.sums, self.peaks = sums_by(cells, terms), maxima_by(cells, peaks)
+            self.numbers = np.floor(self.numbers / self._bin) * self._bin
+        cells, firsts = cells_of(self.series, self.numbers)
+        self.series, self.numbers = self.series[firsts], self.numbers[firsts]
+        self.peaks = maxima_by(cells, _drained(peaks))
+        self.sums = sums_by(cells, _drained(terms))
+
+
+def _drained(parts: list[Array]) -> Array:
+    whole = np.concatenate(parts)
+    parts.clear()
+    return whole
 
 
 def cells_of(series: Array, numbers: Array) -> tuple[Array, Array]:

@@ -49,12 +49,12 @@ def print_outcome(outcome: Outcome, stderr: bool = False) -> None:
 def _cards(outcome: Outcome) -> Iterator[scorecard.Card | None]:
     learner, final = outcome.result.learner, outcome.scoreboard.final
     if not (verdict := outcome.scoreboard.verdict):
-        yield scorecard.forecasters({learner: final}) if final else None
+        yield scorecard.forecasters({learner: final}, final) if final else None
         yield scorecard.quantiles(final)
         return
     rivals = scorecard.rivals_shown(verdict.rivals, list(verdict.experts))
     own = {f"{learner} (learner)" if learner in rivals else learner: verdict.own}
-    yield scorecard.forecasters(own | rivals, verdict.score, verdict.rivals[UNIFORM])
+    yield scorecard.forecasters(own | rivals, final, verdict.score, verdict.rivals[UNIFORM])
     yield scorecard.quantiles(final)
     for kind, parts in ("horizon", verdict.by_horizon), ("series", verdict.by_series):
         yield scorecard.parts(kind, parts, verdict.title, SHOWN_SERIES) if len(parts) > 1 else None
@@ -81,20 +81,25 @@ def _coefficients(outcome: Outcome) -> Iterator[Table]:
         values = dict(sorted(values.items(), key=lambda item: -np.abs(item[1]).sum()))
         biases = np.array([group.biases(key)[level] for key in keys])
         heading += f" at q{group.quantiles[level]}" if group.quantiles else ""
-        yield _table(values, biases, [heading, *map(series_name, keys)])
+        yield _table(values, {"(bias)": biases}, [heading, *map(series_name, keys)])
         return
     levels = fanned(group.quantiles) or [0]
-    headings = [f"q{group.quantiles[at]}" for at in levels] if group.quantiles else [heading]
+    names = [f"q{group.quantiles[at]}" for at in levels] if group.quantiles else [heading]
     for key in keys:
         largest = outcome.largest_coefficients(key, SHOWN_COEFFICIENTS + 1)
-        values = {name: it[levels] for name, it in largest.items()}
-        yield _table(values, group.biases(key)[levels], [series_name(key), *headings])
+        values, biases = {name: it[levels] for name, it in largest.items()}, group.biases(key)[levels]
+        if len(levels) > 1 and all((it == it[0]).all() for it in values.values()):
+            # A band around one forecast has the same weights at every level.
+            offsets = {f"(bias at {name})": it for name, it in zip(names, biases[:, None], strict=True)}
+            values = {name: it[:1] for name, it in values.items()}
+            yield _table(values, offsets, [series_name(key), heading])
+        else:
+            yield _table(values, {"(bias)": biases}, [series_name(key), *names])
 
 
-def _table(values: Mapping[str, Array], biases: Array, header: list[str]) -> Table:
+def _table(values: Mapping[str, Array], biases: Mapping[str, Array], header: list[str]) -> Table:
     rows = [[name, *map(number, own)] for name, own in values.items()]
     if len(rows) > SHOWN_COEFFICIENTS:
         rows[SHOWN_COEFFICIENTS:] = [["…"]]
-    if biases.any():
-        rows.append(["(bias)", *map(number, biases)])
+    rows += [[name, *map(number, own)] for name, own in biases.items() if own.any()]
     return grid(rows, header)

@@ -33,8 +33,8 @@ class Scoreboard:
         self._levels = [ScoreSums(game.loss, bool(self.quantiles)) for game in group.games]
         self._curve: dict[int, float] = {}
         if group.schema.experts:
-            losses = [game.loss for game in group.games]
-            self._backtest = Backtest(losses, self.quantiles, group.settings.delay)
+            losses, settings = [game.loss for game in group.games], group.settings
+            self._backtest = Backtest(losses, self.quantiles, settings.delay, settings.bounds)
             self.oracles = TableOracles(group.games, self.quantiles, run.oracles)
         self._origins, self._blocks = np.empty(0), np.empty(0, np.int64)
         self.series: dict[Key, int] = {}

@@ -26,7 +26,7 @@ MEANINGS = {
     "rmse": "RMSE is the typical error, with large errors weighing more.",
     "mae": "MAE is the average size of an error.",
     "mape": "MAPE is that size as a share of the actual.",
-    "coverage": "Coverage is the share of actuals between the lowest and the highest quantile.",
+    "coverage": "A band's coverage is the share of actuals inside it: ideally 90% for a 90% band.",
 }
 ORACLES = {
     CONVEX: "The best convex mix has fixed weights that are not negative and add up to 1.",
@@ -81,8 +81,12 @@ class Opening:
         score, title = ("".join(self._texts(kind)) for kind in ("score", "title"))
         rivals, own = self._scored("rival"), self._scored("mix")[MIX]
         scored = {labels(COMBINED): own} | scorecard.rivals_shown(rivals, self.experts, labels)
-        card = scorecard.forecasters(scored, score, rivals[UNIFORM])
-        terms = [it for name, it in MEANINGS.items() if scorecard.HEADINGS[name] in card.header]
+        card = scorecard.forecasters(scored, final, score, rivals[UNIFORM])
+        terms = [
+            it
+            for name, it in MEANINGS.items()
+            if name in own and (name != "loss" or score == "loss")
+        ]
         terms += [it for name, it in ORACLES.items() if name in rivals and labels(name) in scored]
         mean = "the plain average of the experts" if len(self.experts) > 1 else "the only expert"
         text = f"Lower errors are better. “The mean” is {mean}."
@@ -106,12 +110,12 @@ class Opening:
             drawings = [*verdict_figures.by_series(parts, title, labels)]
             yield Chapter("By series", "The file verdict_parts.csv has them all.", [card], drawings)
         if len(experts := self._scored("expert")) > 1:
-            yield self._experts(experts, score, rivals[UNIFORM], labels)
+            yield self._experts(experts, final, score, rivals[UNIFORM], labels)
 
     def _experts(
-        self, experts: dict[str, Figures], score: str, mean: Figures, labels: Labels
+        self, experts: dict[str, Figures], final: Figures, score: str, mean: Figures, labels: Labels
     ) -> Chapter:
-        card = scorecard.forecasters(dict([*experts.items()][:LISTED_EXPERTS]), score, mean)
+        card = scorecard.forecasters(dict([*experts.items()][:LISTED_EXPERTS]), final, score, mean)
         rows = [[labels(name), *cells] for name, *cells in card.rows]
         if len(experts) > len(rows):
             rows.append([f"… {len(experts) - len(rows):,} more"])

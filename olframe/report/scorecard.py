@@ -26,18 +26,24 @@ class Card(NamedTuple):
 
 
 def forecasters(
-    scored: Mapping[str, Figures], score: str = "loss", mean: Figures | None = None
+    scored: Mapping[str, Figures], final: Figures, score: str = "loss", mean: Figures | None = None
 ) -> Card:
-    """A row for each forecaster. With the `mean`'s figures, each is set against it in `score`."""
+    """A row for each forecaster. With the `mean`'s figures, each is set against it in `score`.
+
+    `final` are the run's figures, which name its levels.
+    """
     first = next(iter(scored.values()))
-    names = [name for name in HEADINGS if name in first and name != "loss"]
-    names = ["loss", *names] if score == "loss" else names
-    rows = [
-        [who, *(_shown(name, own.get(name)) for name in names)]
-        + ([] if mean is None else [_against(own, mean, score)])
-        for who, own in scored.items()
-    ]
-    return Card(["", *map(HEADINGS.__getitem__, names), *([] if mean is None else [AGAINST])], rows)
+    names = [name for name in HEADINGS if name in first and (name != "loss" or score == "loss")]
+    headings = dict(HEADINGS)
+    if levels := level_figures(final):
+        headings["coverage"] = f"in {100 * (max(levels) - min(levels)):.3g}% band"
+    header = ["", *(headings[name] for name in names)]
+    rows = [[who, *(_shown(it, own.get(it)) for it in names)] for who, own in scored.items()]
+    if mean is not None:
+        header.append(f"{AGAINST}, per series" if f"relative_{score}" in mean else AGAINST)
+        for row, own in zip(rows, scored.values(), strict=True):
+            row.append(_against(own, mean, score))
+    return Card(header, rows)
 
 
 def rivals_shown(

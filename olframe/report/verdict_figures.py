@@ -69,7 +69,7 @@ def _recent(rows: Sequence[Recent], series: str, labels: Labels, axes: Axes) -> 
         axes.plot(steps, curves[UNIFORM], label=labels.drawn(UNIFORM), **style)  # type: ignore[arg-type]
     size = 2.2 if len(steps) > 60 else 3.2
     axes.plot(steps, curves[ACTUAL], "ko", markersize=size, label=labels.drawn(ACTUAL))
-    axes.set_title(labels.drawn(series), loc="left", fontsize=9.5)
+    axes.set_title(f"Series {labels.drawn(series)}" if series else "", loc="left", fontsize=9.5)
     label_times(axes, steps, times)
 
 

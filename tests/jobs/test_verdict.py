@@ -118,3 +118,36 @@ def test_negative_losses_are_compared_by_their_difference(desk):
     verdict = desk.run(f"{MIX} --loss linear", "y,a,b / -1,1,2 / -1,2,3")["verdict"]
     assert (verdict["relative"], verdict["difference"]) == (None, -0.25)
     assert verdict["sentence"].startswith("0.25 better than the mean in linear loss")
+
+
+def test_bounds_hold_the_rivals_bands_too(desk):
+    frame = pd.DataFrame({"y": [0, 3] * 20, "a": 0.5, "b": 1.5})
+    free, held = (
+        desk.run(f"{MIX} --quantiles 0.05,0.95 {it}", frame) for it in ("", "--bounds 0,3")
+    )
+    assert held["rivals"]["uniform mean"]["wis"] < 0.9 * free["rivals"]["uniform mean"]["wis"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "origins", "window"),
+    [
+        ("m3_panel.csv.gz", "--time ds --origin cutoff --by unique_id", 18, 6),
+        (
+            "flusight_2022_23.parquet",
+            "--time date --origin origin --by location --level level",
+            31,
+            4,
+        ),
+    ],
+)
+def test_the_rivals_on_public_panels_are_the_reference_s(
+    desk, shared, name, options, origins, window
+):
+    result = desk.run(f"{MIX} {shared}/data/forecasts/{name} {options}")
+    assert (result["verdict"]["origins"], result["verdict"]["window"]) == (origins, window)
+    reference = desk.read(shared / "reference/forecasts.csv").set_index("table")
+    plain = reference.loc[name.split(".")[0]].query("method in ('mean', 'median')")
+    assert len(plain)
+    for score, method, value in plain.itertuples(index=False):
+        found = result["rivals"]["uniform mean" if method == "mean" else method][score]
+        assert found == pytest.approx(value, rel=5e-4)
