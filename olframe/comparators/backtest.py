@@ -118,7 +118,9 @@ class Backtest:
                 rivals[:, 0], rows.labels, rows.series, rows.horizons, times
             )
             # Until a rival has a band of its own, it ties with the learner.
-            rivals = np.where(np.isnan(banded) & ~np.isnan(rivals), own, banded.clip(self._low, self._high))
+            rivals = np.where(
+                np.isnan(banded) & ~np.isnan(rivals), own, banded.clip(self._low, self._high)
+            )
         return np.concatenate([own, rivals], axis=2)
 
     def verdict(

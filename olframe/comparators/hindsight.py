@@ -48,9 +48,9 @@ class TableOracles:
             meter.read(Standing(self._rows, True, np.nan, np.nan, lambda: np.empty(0)))
             self.reason = self.reason or meter.reason
         return {
-            name: across_levels(self._levels, [meter.scores[name] for meter in self._meters])
+            name: across_levels(self._levels, [meter.sums[name] for meter in self._meters])
             for name in (CONVEX, LINEAR, SHIFTING)
-            if self._meters and all(name in meter.scores for meter in self._meters)
+            if self._meters and all(name in meter.sums for meter in self._meters)
         }
 
     def losses(self, series: int, level: int) -> dict[str, Array]:

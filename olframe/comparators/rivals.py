@@ -37,7 +37,8 @@ class Rivals(Meter):
         if not world.game.experts:
             raise UnsuitableError("it needs a game of experts")
         self.loss = world.game.loss
-        self.scores: dict[str, dict[str, float]] = {}
+        self.sums: dict[str, ScoreSums] = {}
+        """By rival."""
         self.found: dict[int, dict[str, Oracle]] = {}
         """By series."""
         self.reason: str | None = None
@@ -66,8 +67,8 @@ class Rivals(Meter):
     def read(self, standing: Standing) -> dict[str, float]:
         if standing.last and self._scored:
             self._judge()
-        scores = self.scores.items() if standing.last else ()
-        return {f"{rival}: {name}": it for rival, own in scores for name, it in own.items()}
+        sums = self.sums.items() if standing.last else ()
+        return {f"{rival}: {name}": it for rival, own in sums for name, it in own.means().items()}
 
     def remark(self) -> str | None:
         return self.reason
@@ -93,14 +94,14 @@ class Rivals(Meter):
         if self._plain[UNIFORM].rows != self._scored:
             self.reason = "the table lacks the experts' forecasts for some rows"
             return
-        self.scores = {name: sums.means() for name, sums in self._plain.items()}
+        self.sums = dict(self._plain)
         sums: dict[str, ScoreSums] = defaultdict(lambda: ScoreSums(self.loss, self.coverage))
         for series in self._kept:
             if len(batch := self._table(series)):
                 self.found[series] = oracles(batch, self.loss)
                 for name, oracle in self.found[series].items():
                     sums[name].add(oracle.predictions, batch.y, batch.weight)
-        self.scores |= {name: it.means() for name, it in sums.items() if it.rows == self._scored}
+        self.sums |= {name: it for name, it in sums.items() if it.rows == self._scored}
 
     def _table(self, series: int) -> Batch:
         return concatenate([batch for batch, _ in self._kept[series]])

@@ -104,12 +104,17 @@ def quantile_scores(
     return terms
 
 
-def across_levels(levels: Sequence[float], by_level: Sequence[Figures]) -> Figures:
-    """One forecaster's figures, from its `ScoreSums.means` at each level, if there are levels."""
+def across_levels(levels: Sequence[float], sums: Sequence[ScoreSums]) -> Figures:
+    """One forecaster's figures, from its sums at each level, if there are levels.
+
+    Some rows may lack a level, so the loss is a mean over all the quantiles that were issued.
+    """
     if not levels:
-        return by_level[0]
-    levels, by_level = zip(*(it for it in zip(levels, by_level, strict=True) if it[1]), strict=True)
-    figures = {"loss": float(np.mean([it.get("loss", np.inf) for it in by_level]))}
+        return sums[0].means()
+    levels = [level for level, it in zip(levels, sums, strict=True) if it.weight]
+    by_level, weights = zip(*((it.means(), it.weight) for it in sums if it.weight), strict=True)
+    losses = [it.get("loss", np.inf) for it in by_level]
+    figures = {"loss": float(np.average(losses, weights=weights))}
 
     def inside(low: int, high: int) -> float:
         return max(by_level[high]["at_most"] - by_level[low]["below"], 0.0)

@@ -65,7 +65,8 @@ class Tally:
     def _merge(self) -> None:
         # Each field is joined and dropped in turn, to keep the peak of memory low.
         series, numbers, terms, peaks = map(
-            list, zip((self.series, self.numbers, self.sums, self.peaks), *self._waiting, strict=True)
+            list,
+            zip((self.series, self.numbers, self.sums, self.peaks), *self._waiting, strict=True),
         )
         self._waiting = []
         self.series, self.numbers = _drained(series), _drained(numbers)

@@ -115,9 +115,9 @@ class Scoreboard:
             rows = "no row" if self._score_from is None else f"no row from {self._score_from} on"
             self.absent["loss"] = f"{rows} has both a forecast and a label"
             return
-        self.final = across_levels(self.quantiles, [it.means() for it in self._levels])
+        self.final = across_levels(self.quantiles, self._levels)
         if self.group.schema.experts:
-            self._judge(self._levels[0].weight)
+            self._judge(sum(it.weight for it in self._levels) / len(self._levels))
 
     def _judge(self, weight: float) -> None:
         oracles = self.oracles.finish()
@@ -151,5 +151,6 @@ class Scoreboard:
             yield f"the {percent:g}% band held {bands[percent]:.1%} of the actuals"
 
     def _read_loss(self) -> None:
-        losses = [it.means().get("loss", np.nan) for it in self._levels]
-        self._curve[self.rows] = float(np.mean(losses))
+        is_scored = any(it.weight for it in self._levels)
+        figures = across_levels(self.quantiles, self._levels) if is_scored else {}
+        self._curve[self.rows] = figures.get("loss", np.nan)

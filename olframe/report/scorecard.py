@@ -40,7 +40,7 @@ def forecasters(
     header = ["", *(headings[name] for name in names)]
     rows = [[who, *(_shown(it, own.get(it)) for it in names)] for who, own in scored.items()]
     if mean is not None:
-        header.append(f"{AGAINST}, per series" if f"relative_{score}" in mean else AGAINST)
+        header.append("vs mean, per series" if f"relative_{score}" in mean else AGAINST)
         for row, own in zip(rows, scored.values(), strict=True):
             row.append(_against(own, mean, score))
     return Card(header, rows)

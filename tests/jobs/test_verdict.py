@@ -151,3 +151,16 @@ def test_the_rivals_on_public_panels_are_the_reference_s(
     for score, method, value in plain.itertuples(index=False):
         found = result["rivals"]["uniform mean" if method == "mean" else method][score]
         assert found == pytest.approx(value, rel=5e-4)
+
+
+def test_where_some_rows_lack_a_level_the_wis_is_over_the_quantiles_issued(desk):
+    frame = dated(table(30, experts="ab"))
+    for name in "ab":
+        frame[f"{name}-lo-80"], frame[f"{name}-hi-80"] = frame[name] - 1, frame[name] + 2
+    frame.loc[3:9, ["a-lo-80", "b-lo-80"]] = None
+    result = desk.run(f"{MIX} --time t", frame)
+    errors = desk.issued[["q0.1", "q0.5", "q0.9"]].rsub(frame["y"], axis=0)
+    pinball = (errors * ([0.1, 0.5, 0.9] - 1.0 * (errors < 0))).stack().mean()
+    assert result["final"]["wis"] == pytest.approx(2 * pinball)
+    gap = result["final"]["wis"] - result["rivals"]["uniform mean"]["wis"]
+    assert result["verdict"]["difference"] == pytest.approx(gap)
