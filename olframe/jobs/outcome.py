@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from olframe.data.cells import quoted
+from olframe.data.classes import ManyClasses, spelling
 from olframe.data.reader import Reader, Rows
 from olframe.data.series import Key, series_name
 from olframe.geometry.vectors import Array
@@ -25,6 +26,7 @@ from olframe.protocol.result import Result
 
 LISTED = 100
 """The most coefficients of a series that the JSON gives, the largest first."""
+NAMED_CLASSES = 12
 
 
 class Outcome:
@@ -42,6 +44,10 @@ class Outcome:
 
     def add(self, rows: Rows, forecasts: Forecasts) -> None:
         batch, silent = rows.batch, np.isnan(forecasts.predictions[:, 0])
+        if self.group.games[0].classes:
+            scored = np.flatnonzero(~np.isnan(forecasts.labels))
+            own = forecasts.predictions[scored, forecasts.labels[scored].astype(int)]
+            self.counts["of_a_new_class"] += int(np.count_nonzero(own == -np.inf))
         self.scoreboard.add(rows, forecasts)
         counted = {
             "new": forecasts.new,
@@ -84,8 +90,35 @@ class Outcome:
 
     def largest_coefficients(self, key: Key, count: int) -> dict[str, Array]:
         """By name, with a value for each quantile. Zeros are left out unless they are experts'."""
+        if self.group.games[0].classes:
+            named = {
+                f"{label}: {name}": it
+                for label, own in self._by_class(key, count).items()
+                for name, it in own.items()
+            }
+            largest = sorted(named, key=lambda name: -abs(named[name]))[:count]
+            return {name: np.array([named[name]]) for name in largest}
+        return self._largest(self.group.points(key), count)
+
+    def _by_class(self, key: Key, count: int) -> dict[str, dict[str, float]]:
+        return {
+            spelling(label): {
+                name: it.item() for name, it in self._largest(point[None], count).items()
+            }
+            for label, point in zip(self.group.classes_of(key), self.group.points(key), strict=True)
+        }
+
+    def _coefficients_as_json(self, key: Key) -> dict[str, Any]:
         schema = self.group.schema
-        points = self.group.points(key)
+        if self.group.games[0].classes:
+            return self._by_class(key, LISTED)
+        largest = self.largest_coefficients(
+            key, schema.features.width if schema.experts else LISTED
+        )
+        return {name: _by_quantile(it, self.group.quantiles) for name, it in largest.items()}
+
+    def _largest(self, points: Array, count: int) -> dict[str, Array]:
+        schema = self.group.schema
         sizes = np.abs(points).sum(axis=0)
         places = np.flatnonzero((sizes > 0) | schema.experts)
         if len(places) > count:
@@ -103,6 +136,10 @@ class Outcome:
         sides = {"positive": schema.classes.positive, "negative": schema.classes.negative}
         if named := [f"the {side} class is {quoted(it)}" for side, it in sides.items() if it]:
             notes.append(", ".join(named))
+        if isinstance(known := schema.classes, ManyClasses) and (names := known.names):
+            listed = [quoted(names[number]) for number in known.shown[:NAMED_CLASSES]]
+            listed += [f"and {len(names) - NAMED_CLASSES:,} more"] if names[NAMED_CLASSES:] else []
+            notes.append(f"the classes are {', '.join(listed)}")
         return notes + self.reader.notes()
 
     def _notes_on_rows(self) -> list[str]:
@@ -112,7 +149,7 @@ class Outcome:
         causes = {"no expert was awake": experts, "the state no longer holds it": counts["known"]}
         why = "; or ".join(cause for cause, holds in causes.items() if holds)
         others = f"had other {'forecasts' if experts else 'features'} then, which stand"
-        silent = counts["without_forecast"]
+        silent, strange = counts["without_forecast"], counts["of_a_new_class"]
         facts = {
             f"{_rows(counts['known'])} seen before: not learned twice": counts["known"],
             f"{_rows(update.labelled)} had waited for a label, and got it": update.labelled,
@@ -122,19 +159,15 @@ class Outcome:
             ),
             f"{_rows(counts['unlabelled'])} with no label: forecast only": counts["unlabelled"],
             f"{_rows(silent)} with no forecast: {why}": silent,
+            f"{_rows(strange)} of a class not yet learned: scored as a blind guess": strange,
             f"missing values: {counts['missing_values']:,}": counts["missing_values"],
         }
         return [text for text, holds in facts.items() if holds]
 
     def as_json(self) -> dict[str, Any]:
         schema, update = self.group.schema, self.update
-        count = schema.features.width if schema.experts else LISTED
         by_series = {
-            series_name(key): {
-                name: _by_quantile(values, self.group.quantiles)
-                for name, values in self.largest_coefficients(key, count).items()
-            }
-            for key in self.scoreboard.series
+            series_name(it): self._coefficients_as_json(it) for it in self.scoreboard.series
         }
         document = self.result.as_json() | {
             "rows": {**self.counts, "labelled_late": update.labelled, "changed": update.changed},

@@ -79,7 +79,7 @@ class Scoreboard:
             part = slice(start, min(len(labels), start + self._next - self.rows))
             for level, sums in enumerate(self._levels):
                 sums.add(
-                    predictions[part, level],
+                    predictions[part] if sums.loss.multinomial else predictions[part, level],
                     labels[part],
                     None if weights is None else weights[part],
                 )

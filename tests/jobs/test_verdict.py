@@ -164,3 +164,12 @@ def test_where_some_rows_lack_a_level_the_wis_is_over_the_quantiles_issued(desk)
     assert result["final"]["wis"] == pytest.approx(2 * pinball)
     gap = result["final"]["wis"] - result["rivals"]["uniform mean"]["wis"]
     assert result["verdict"]["difference"] == pytest.approx(gap)
+
+
+def test_arrays_get_the_verdict_that_a_table_gets(desk):
+    frame = table(60)
+    expected = desk.run(f"{MIX} --block 3 --delay 1", frame)["verdict"]
+    run = olframe.aggregate(frame[[*"abc"]].to_numpy(), frame["y"], "ml-poly", block=3, delay=1)
+    assert str(run.verdict) == expected["sentence"]
+    assert run.verdict.significance.statistic == pytest.approx(expected["statistic"])
+    assert olframe.learn(frame[[*"abc"]], frame["y"], "ogd").verdict is None
