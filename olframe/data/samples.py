@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,24 @@ def regions() -> str:
     for name in tables["north"]:
         columns[name] = np.column_stack([table[name] for table in tables.values()]).ravel()
     return _csv(columns)
+
+
+def sales() -> str:
+    """Monthly sales of 40 shops, each forecast one to three months ahead by three methods."""
+    return _csv(_shops(40))
+
+
+def quantiles() -> str:
+    """The same for eight shops, with a row for each method and quantile."""
+    wide, levels = _shops(8), np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+    widths = {"naive": 0.06, "average": 0.08, "seasonal": 0.15}
+    scores = np.array([NormalDist().inv_cdf(level) for level in levels])
+    values = [wide.pop(name)[:, None] * np.exp(width * scores) for name, width in widths.items()]
+    rows = len(wide["shop"])
+    long = {name: column.repeat(len(widths) * len(levels)) for name, column in wide.items()}
+    long["method"] = np.tile(np.repeat(list(widths), len(levels)), rows)
+    long["level"] = np.tile(levels, len(widths) * rows)
+    return _csv(long | {"forecast": np.hstack(values).ravel().round(1)})
 
 
 def rents() -> str:
@@ -77,6 +96,8 @@ def messages() -> str:
 SAMPLES: dict[str, Callable[[], str]] = {
     "forecasts.csv": forecasts,
     "regions.csv": regions,
+    "sales.csv": sales,
+    "quantiles.csv": quantiles,
     "rents.csv": rents,
     "clicks.csv": clicks,
     "messages.libsvm": messages,
@@ -98,6 +119,26 @@ def _daily_load(random: np.random.Generator, level: float) -> dict[str, Array]:
     }
     dates = np.datetime64("2024-01-01") + np.arange(DAYS)
     return {"date": dates} | {name: (level * it[1:]).round(1) for name, it in columns.items()}
+
+
+def _shops(count: int) -> dict[str, Array]:
+    """The last origin is the last month with an actual."""
+    random, months = np.random.default_rng(6), np.arange(39)
+    sizes, phases = random.random((2, count, 1))
+    seasons = sizes / 4 * np.sin(2 * np.pi * (months / 12 + phases))
+    drifts, noise = random.normal(0, [[[0.02]], [[0.06]]], (2, count, len(months)))
+    sales = np.exp(random.normal(6, 1, (count, 1)) + seasons + drifts.cumsum(axis=1) + noise)
+    shop, origin, ahead = (it.ravel() for it in np.mgrid[:count, 12:36, 1:4])
+    year = sales[shop[:, None], origin[:, None] - np.arange(12)]
+    dates = (np.datetime64("2022-01") + months).astype("datetime64[D]")
+    numbers = {
+        "sales": np.where(origin + ahead < 36, sales[shop, origin + ahead], np.nan),
+        "naive": sales[shop, origin],
+        "average": year.mean(axis=1),
+        "seasonal": sales[shop, origin + ahead - 12],
+    }
+    keys = {"shop": np.array([f"shop {it + 1}" for it in shop]), "origin": dates[origin]}
+    return keys | {"month": dates[origin + ahead]} | {k: it.round(1) for k, it in numbers.items()}
 
 
 def _csv(columns: dict[str, Any]) -> str:
