@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from olframe.engine.loop import PREDICT, STEP
@@ -40,8 +41,9 @@ class Bank:
     state outgrows that one, or holds Python objects, has a `Player` of its own.
     """
 
-    def __init__(self, learner: Learner, game: Game) -> None:
-        self.learner, self.game = learner, game
+    def __init__(self, learner: Learner, game: Game, declared: int = 0) -> None:
+        """Under the softmax loss, the first `declared` classes take part from the start."""
+        self.learner, self.game, self._declared = learner, game, declared
         self.members: dict[int, bytes | Player] = {}
         self._set_up()
 
@@ -53,6 +55,7 @@ class Bank:
         """To be read at once: it may be another member's after the next call."""
         held = self.members.get(member)
         if isinstance(held, Player):
+            held.make_class_room(self.game.classes)
             return held
         if self._swap:
             self._swap.load(held or self._swap.first)
@@ -64,6 +67,13 @@ class Bank:
         if player is self._shared:
             self._set_up()
         return player
+
+    def make_class_room(self, classes: int) -> None:
+        if classes > self.game.classes:
+            for member in list(self.members):  # Their bytes will not fit a larger state.
+                self.player_of_its_own(member)
+            self.game = attrs.evolve(self.game, classes=classes)
+            self._set_up()
 
     def findings(self, member: int) -> Findings:
         player = self.player(member)
@@ -105,6 +115,7 @@ class Bank:
 
     def _set_up(self) -> None:
         self._shared = player = new_player(self.learner, self.game)
+        player.make_class_room(self.game.classes, self._declared)
         self._state, self._reporters = player.state, reporters(player.state)
         self._swap = Swap.of((player.state, player.tally))
 

@@ -27,10 +27,14 @@ def evenly_spaced(count: int, rounds: int) -> Iterator[int]:
     return (-(-k * rounds // count) for k in range(1, count + 1))
 
 
+def most_rows(note_size: int) -> int:
+    return min(BATCH_ROWS, 1 + NOTED_NUMBERS // max(note_size, 1))
+
+
 def limited(batches: Iterable[Batch], rounds: int | None, note_size: int = 0) -> Iterator[Batch]:
     """The first `rounds` rows, in batches that are neither empty nor too long."""
     left = float("inf") if rounds is None else rounds
-    most = min(BATCH_ROWS, 1 + NOTED_NUMBERS // max(note_size, 1))
+    most = most_rows(note_size)
     for batch in batches:
         for start in range(0, len(batch), most):
             piece = batch.rows(start, start + int(min(most, left)))

@@ -68,18 +68,18 @@ class Audience:
         self._hooks.olframe_announced(event=events.Announced(self._whole.rounds, topic, message))
 
     def record(self, cases: Cases, numbers: Array, predictions: Array, weights: Array) -> None:
-        batch, issued = cases.batch, predictions[:, self._middle]
+        batch, issued = cases.batch, self._issued(predictions, self._middle)
         losses = self._losses(self._middle, batch, issued)
         played = self._whole.record(batch, issued, losses, None, numbers)
         self._hooks.olframe_rounds_played(event=played)
         if self._hooks.olframe_checkpoint.get_hookimpls():
-            point = self.group.points(self.group.series_keys()[0])[self._middle]
+            point = self._point(self.group.series_keys()[0], self._middle)
             figures = self._whole.read(False, lambda: point)
             self._hooks.olframe_checkpoint(event=events.Checkpoint(played.round, figures, point))
         for key, positions in cases.series.items() if len(self._meters) > 1 else ():
             own = cases.take(positions)
             for level, scored in enumerate(self._by_series.get(key) or self._begin(key)):
-                batch, issued = own.batch, predictions[positions, level]
+                batch, issued = own.batch, self._issued(predictions[positions], level)
                 if own.by_level is not None:
                     batch = attrs.evolve(batch, x=own.by_level[:, level])
                 points = weights[positions, level] if self.needs_weights else None
@@ -112,14 +112,24 @@ class Audience:
             scored.meters.absent |= absent
         return self._by_series[key]
 
+    def _issued(self, predictions: Array, level: int) -> Array:
+        return predictions if self.group.games[0].classes else predictions[:, level]
+
+    def _point(self, key: Key, level: int) -> Array:
+        points = self.group.points(key)
+        if not self.group.games[0].classes:
+            return points[level]
+        points = np.vstack([np.zeros(points.shape[1]), points])
+        return points[np.abs(points).argmax(axis=0), np.arange(points.shape[1])]
+
     def _losses(self, level: int, batch: Batch, issued: Array) -> Array:
         with np.errstate(all="ignore"):
             losses = self.group.games[level].loss.value(issued, batch.y)
-        losses = np.where(np.isnan(issued + batch.y), np.nan, losses)
+        losses = np.where(np.isnan(batch.y + (issued if issued.ndim == 1 else 0)), np.nan, losses)
         return losses if batch.weight is None else losses * batch.weight
 
     def _result(self, scored: _Scored, key: Key, level: int) -> Result:
-        scored.read(True, lambda: self.group.points(key)[level])
+        scored.read(True, lambda: self._point(key, level))
         final, curves = scored.meters.finish()
         return Result(
             learner=self._started.learner,

@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from olframe.engine.classwise import fitted
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch, concatenate
 from olframe.state.batches import export_batch, import_batch
@@ -37,9 +38,10 @@ class Backlog:
         return len(self.batch)
 
     def note(self, name: str, size: int) -> Array:
-        """A part's notes, which it may write to. They begin as 0."""
+        """A part's notes, which it may write to. They begin as 0, as do a new class's."""
         if name not in self.notes:
             self.notes[name] = np.zeros((len(self), size))
+        self.notes[name] = fitted(self.notes[name], size)
         return self.notes[name]
 
     def forecasts(self, level: int) -> Batch:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import attrs
@@ -11,9 +11,11 @@ import numpy as np
 from olframe import jit
 from olframe.announcements import listening
 from olframe.data.cells import as_text, quoted
+from olframe.data.classes import ManyClasses
 from olframe.data.matrices import numeric
 from olframe.data.schema import Schema
 from olframe.data.series import Key, Runs, series_name, with_room
+from olframe.engine import pacing
 from olframe.engine.sources import LIMIT
 from olframe.errors import InputError, RowError
 from olframe.geometry.vectors import Array
@@ -49,8 +51,6 @@ class Group(Forecaster):
         """`banks` is how many learners each series had when it was saved."""
         super().__init__(schema, settings, job)
         loss = self.games[0].loss
-        if loss.multinomial:
-            raise InputError("the softmax loss takes no --by, --origin, --bounds or length of time")
         if settings.bounds and type(loss).output is not Loss.output:
             raise InputError("--bounds needs a loss whose predictions are the forecasts themselves")
         self._lock, self._debug = threading.RLock(), jit.interpreting()
@@ -68,6 +68,12 @@ class Group(Forecaster):
         """The names of the series; tuples, if there are several `by` columns."""
         return [key[0] if len(key) == 1 else key for key in self._numbers if key]
 
+    @property
+    def classes(self) -> list[Any]:
+        """Under the softmax loss, those of all the series, in the order of `predict`'s columns."""
+        known: Any = self.schema.classes
+        return known.among(np.ones(self.outputs, bool))[0] if self.games[0].classes else known.names
+
     def predict(self, X: Any) -> Array:
         """The kept models' prediction for each row, and a column for each quantile.
 
@@ -76,6 +82,8 @@ class Group(Forecaster):
         with self._lock:
             cases, listing = cases_of(X, self)
             predictions = self.games[0].loss.output(self._forecast(cases, False, False)[0])
+        if isinstance(known := self.schema.classes, ManyClasses):
+            return predictions[:, known.shown]
         if listing:
             return predictions[listing.forecasts, listing.levels]
         return predictions if self.quantiles else predictions[:, 0]
@@ -85,6 +93,10 @@ class Group(Forecaster):
         with self._lock, jit.interpreted(self._debug):
             rows = self._rows(cases_of(one_row(x), self)[0], learning=False)
             issued = self._panel.predict(rows, weighed=False, kept=False).predictions[0]
+            if self.games[0].classes:
+                labels, numbers = self._panel.own.classes(rows.series[0])
+                chances = self.games[0].loss.output(issued[numbers])
+                return dict(zip(labels, chances.tolist(), strict=True))
         issued = self.games[0].loss.output(issued).tolist()
         return dict(zip(self.quantiles, issued, strict=True)) if self.quantiles else issued[0]
 
@@ -117,6 +129,8 @@ class Group(Forecaster):
             places = np.flatnonzero(listed | points.any(axis=0))
             names = coordinate_names(self.schema.features, intercept, places)
         named = [dict(zip(names, point[places].tolist(), strict=True)) for point in points]
+        if self.games[0].classes:
+            return dict(zip(self.classes_of(tuple(map(as_text, series))), named, strict=True))
         return dict(zip(self.quantiles, named, strict=True)) if self.quantiles else named[0]
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -170,6 +184,9 @@ class Group(Forecaster):
         with jit.interpreted(self._debug):
             return self._panel.points(self._numbers.get(key, len(self._numbers)))
 
+    def classes_of(self, key: Key) -> Sequence[Any]:
+        return self._panel.own.classes(self._numbers.get(key, len(self._numbers)))[0]
+
     def biases(self, key: Key) -> Array:
         return self._panel.biases(self._numbers.get(key, len(self._numbers)))
 
@@ -217,16 +234,31 @@ class Group(Forecaster):
 
     def _forecast(self, cases: Cases, weighed: bool, learning: bool) -> tuple[Array, Array]:
         with self._lock, jit.interpreted(self._debug):
-            rows = self._rows(cases, learning)
-            if not learning:
-                return self._panel.predict(rows, weighed)
-            audience = self._audience
-            assert audience
-            with listening(audience.announce):
-                timed = cases.moments is not None
-                mix = self._panel.forecast(rows, weighed or audience.needs_weights, timed)
-            audience.record(cases, rows.series, *mix)
-            return mix.predictions, mix.weights if weighed else mix.weights[:, :, :0]
+            count, most = len(cases.batch), len(cases.batch)
+            if self.games[0].classes and cases.moments is None:  # Each row has a long note.
+                most = pacing.most_rows(self._panel.own.banks[0].note_size)
+            if count <= most:
+                return self._play(cases, weighed, learning)
+            parts = []
+            for places in np.split(np.arange(count), range(most, count, most)):
+                try:
+                    parts.append(self._play(cases.take(places), weighed, learning))
+                except RowError as error:
+                    raise error.moved(int(places[0])) from None
+            predictions, weights = map(np.concatenate, zip(*parts, strict=True))
+            return predictions, weights
+
+    def _play(self, cases: Cases, weighed: bool, learning: bool) -> tuple[Array, Array]:
+        rows = self._rows(cases, learning)
+        if not learning:
+            return self._panel.predict(rows, weighed)
+        audience = self._audience
+        assert audience
+        with listening(audience.announce):
+            timed = cases.moments is not None
+            mix = self._panel.forecast(rows, weighed or audience.needs_weights, timed)
+        audience.record(cases, rows.series, *mix)
+        return mix.predictions, mix.weights if weighed else mix.weights[:, :, :0]
 
     def _rows(
         self, cases: Cases, learning: bool, admits: bool = False, from_table: bool = True
@@ -263,7 +295,8 @@ class Group(Forecaster):
 
 def _refuse_unfit(labels: Array, weights: Any, loss: Loss) -> None:
     with np.errstate(all="ignore"):
-        fit = (np.abs(labels) <= LIMIT) & np.isfinite(loss.value(0.5 + 0 * labels, labels))
+        values = labels if loss.has_classes else loss.value(0.5 + 0 * labels, labels)
+        fit = (np.abs(labels) <= LIMIT) & np.isfinite(values)
     if (unfit := ~(fit & (weights >= 0) & (weights <= LIMIT)) & ~np.isnan(labels)).any():
         row = int(unfit.argmax())
         raise RowError(row, f"the label {labels[row]:g} with the weight {weights[row]:g} is unfit")

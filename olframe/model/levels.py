@@ -9,6 +9,7 @@ import numpy as np
 
 from olframe.data.schema import Schema
 from olframe.engine.bank import Bank, Turns
+from olframe.engine.classwise import fitted, scores_in
 from olframe.engine.loop import PREDICT, STEP
 from olframe.geometry.vectors import Array
 from olframe.model.backlog import Backlog
@@ -62,7 +63,11 @@ class Levels:
             features = self.schema.features
             width = max(features.width if features.nameless else features.first_width, 1)
             games = [attrs.evolve(game, dim=width + game.intercept) for game in self.games]
-            self._banks = [Bank(self.learner, game) for game in games]
+            declared = getattr(self.schema.classes, "declared", 0)
+            games = [attrs.evolve(it, classes=it.classes and max(declared, 1)) for it in games]
+            self._banks = [Bank(self.learner, game, declared) for game in games]
+        if self.games[0].classes:
+            self._banks[0].make_class_room(len(self.schema.classes.names))
         return self._banks
 
     def play(self, plan: Plan, members: Array, weighed: bool) -> Mix:
@@ -74,6 +79,9 @@ class Levels:
                 bank.play(rows.forecasts(level), turns, plan.ahead, notes, weighed | shares)
             )
         mix = Mix(*(np.stack(parts, axis=1) for parts in zip(*played, strict=True)))
+        if classes := bank.game.classes:
+            named = max(len(self.schema.classes.names), 1)  # A refused row may have made more room.
+            mix = mix._replace(predictions=scores_in(notes, classes)[:, :named])
         if shares and rows.by_level is not None:
             mix = self._shared(mix, rows.by_level)
         return mix if weighed else mix._replace(weights=mix.weights[:, :, :0])
@@ -81,11 +89,17 @@ class Levels:
     def points(self, member: int) -> Array:
         """The kept models, with an entry for each of the schema's features."""
         size = self.games[0].intercept + self.schema.features.width
-        kept = [bank.player(member).kept()[:size] for bank in self.banks]
-        points = np.array([np.pad(it, (0, size - len(it))) for it in kept])
+        points = np.array([fitted(bank.player(member).kept(), size) for bank in self.banks])
+        if self.games[0].classes:
+            return points[0, self.classes(member)[1]]
         if self._neighbours is None:
             return points
         return self._neighbours @ points / self._neighbours.sum(axis=1, keepdims=True)
+
+    def classes(self, member: int) -> tuple[Sequence[Any], Array]:
+        """Under softmax, the labels and the numbers of the classes that a member has met."""
+        known: Any = self.schema.classes
+        return known.among(self.banks[0].player(member).state.met)
 
     def biases(self, member: int) -> Array:
         experts = self.schema.experts
@@ -108,8 +122,12 @@ class Levels:
         most = width if self.schema.experts else 2 * (width + 1) + 1
         for level, (bank, part) in enumerate(zip(self.banks, saved, strict=True)):
             is_stale, name = import_bank(bank, part, most), f"{self.name} {level}"
+            if bank.game.classes and bank.members:
+                bank.make_class_room(max(bank.player(it).game.classes for it in bank.members))
             if rows and is_stale:
                 rows.notes.pop(name, None)
+            elif rows and name in rows.notes and bank.game.classes:
+                rows.note(name, bank.note_size)
             elif rows and name in rows.notes:
                 require(rows.notes[name].shape[1] == bank.note_size, "a note has the wrong size")
 

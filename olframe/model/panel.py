@@ -153,7 +153,7 @@ class Panel:
         if self.bands:
             mix = self._with_bands(self.bands, plan, mix)
         predictions = mix.predictions
-        if predictions.shape[1] > 1:  # Sorting never raises the summed pinball loss.
+        if len(self.settings.quantiles) > 1:  # Sorting never raises the summed pinball loss.
             ordered = np.sort(predictions)
             predictions[~np.isnan(predictions)] = ordered[~np.isnan(ordered)]
         if self.bands or (self.pooling and not self.own.games[0].loss.has_classes):

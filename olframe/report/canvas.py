@@ -98,7 +98,7 @@ def scale_to(axes: Axes, curves: Sequence[Array], logarithmic: bool = True) -> N
 def label_times(axes: Axes, rows: Array, times: Sequence[str]) -> None:
     """Mark round times along an axis of rows, each of which has its time."""
     places, labels, rest = timeaxis.ticks(rows, times)
-    axes.set_xticks(places, ["\n".join(map(Labels().drawn, it.split("\n"))) for it in labels])
+    axes.set_xticks(places, list(map(Labels().drawn, labels)))
     axes.set_xlabel(rest)
 
 

@@ -76,12 +76,7 @@ def _on_dates(times: Sequence[str]) -> tuple[Array, Array, list[str], str] | Non
             return days, marks, [str(it.year) for it in moments], ""
         is_first = np.diff([it.year for it in moments], prepend=0) > 0
         months = zip(moments, is_first, strict=True)
-        return (
-            days,
-            marks,
-            [f"{it:%b}\n{it.year}" if first else f"{it:%b}" for it, first in months],
-            "",
-        )
+        return days, marks, [f"{it:%b %Y}" if first else f"{it:%b}" for it, first in months], ""
     clock = "%H:%M:%S" if any(it.second for it in moments) else "%H:%M"
     labels = [
         f"{it:{clock}}" if mark % 1 else f"{it.day} {it:%b}"

@@ -20,11 +20,12 @@ class Softmax(olframe.Loss):
     multinomial = True
 
     def value(self, prediction: Any, label: Any) -> Any:
-        own = np.take_along_axis(prediction, np.asarray(label, int)[..., None], -1)[..., 0]
+        numbers = np.nan_to_num(label).astype(int)
+        own = np.take_along_axis(prediction, numbers[..., None], -1)[..., 0]
         known = np.isfinite(prediction).sum(axis=-1)
         with np.errstate(invalid="ignore"):
             loss = np.logaddexp.reduce(prediction, axis=-1) - own
-        return np.where(np.isfinite(own), loss, np.log(known + 1.0))
+        return np.where(np.isfinite(own), loss, np.log(known + 1.0)) + 0.0 * label
 
     def slope(self, prediction: Any, label: Any) -> Any:
         raise olframe.InputError("the softmax loss needs a table, and has no slope in one number")

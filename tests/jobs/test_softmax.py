@@ -1,5 +1,6 @@
 """Any number of classes, through the commands."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import softmax
 
 import olframe
 from olframe.data import source
+from olframe.engine import pacing
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(240, 2)).round(3)
@@ -86,3 +88,37 @@ def test_libsvm_labels_are_integers_and_play_takes_them(desk):
 def test_a_column_of_ids_is_refused(desk):
     refusal = desk.refusal("learn --target t --ignore y --loss softmax", TABLE)
     assert "240 new classes" in refusal
+
+
+@pytest.mark.parametrize("late", [{}, {"delay": 3}])
+def test_each_series_learns_what_it_would_alone(desk, monkeypatch, late):
+    table = TABLE.assign(shop=np.where((TABLE["t"] % 2 == 0) & (TABLE["y"] != "yew"), "n", "s"))
+    command = f"{LEARN} --by shop --learner adagrad --meter scores" + " --delay 3" * bool(late)
+    monkeypatch.setattr(pacing, "NOTED_NUMBERS", 300)
+    desk.run(f"{command} --state job.olf", table[:120])
+    summary, group = desk.run(f"{command} --state job.olf", table), olframe.load("job.olf")
+    assert group.classes == list(CLASSES)
+    for shop, own in table.groupby("shop"):
+        run = olframe.learn(own[["a", "b"]], own["y"], "adagrad", "softmax", **late)
+        columns = np.isin(CLASSES, run.model.classes)
+        assert_allclose(chances(desk)[own.index][:, columns], np.nan_to_num(run.predictions))
+        assert_allclose(group.predict(own)[:, columns], run.model.predict(own[["a", "b"]]))
+        assert list(summary["coefficients"][shop]) == run.model.classes
+        row = {"a": 1.0, "b": 2.0}
+        for model, key in ((group, {"shop": shop}), (run.model, {})):
+            model.learn_one(row | key, "elm")
+        assert group.predict_one(row | {"shop": shop}) == pytest.approx(run.model.predict_one(row))
+        assert group.named_coefficients(shop)["elm"]["b"] > 0
+        group = olframe.load("job.olf")
+    before = group.predict(table)
+    with pytest.raises(olframe.RowError):
+        group.learn_one({"shop": "n", "a": 1e60, "b": 0.0}, "elm")
+    assert_allclose(pickle.loads(pickle.dumps(group)).predict(table), before)
+
+
+def test_a_delay_may_be_a_length_of_time(desk):
+    days = TABLE.assign(t=pd.date_range("2024-01-01", periods=240))
+    desk.run(f"{LEARN} --learner adagrad --delay 3", days)
+    counted = chances(desk)
+    desk.run(f"{LEARN} --learner adagrad --delay 3d", days)
+    assert_allclose(chances(desk), counted)
