@@ -9,15 +9,17 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.speed import arrays, commands, files, survey, tracking
+from tests.benchmarks.speed import arrays, commands, files, panels, survey, tracking
 
 SECTIONS = {
+    "default": arrays.the_default,
     "arrays": arrays.against_peers,
     "single": arrays.one_row_at_a_time,
     "loops": arrays.against_loops,
     "switching": tracking.switching,
     "files": files.against_peers,
     "commands": commands.whole_commands,
+    "panels": panels.whole_commands,
     "scaling": commands.scaling,
     "learners": survey.learners,
     "environments": survey.environments,

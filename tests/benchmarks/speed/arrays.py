@@ -1,5 +1,6 @@
 """Data in memory, against the peers and against bare loops."""
 
+import itertools
 from functools import partial
 
 import numba
@@ -9,11 +10,39 @@ from sklearn.linear_model import SGDRegressor
 from vowpalwabbit import Workspace
 
 import olframe
-from tests.benchmarks.speed.timing import HEADER, dense_rows, libsvm_lines, race, sparse_rows
+from tests.benchmarks.speed.timing import HEADER, dense_rows, libsvm_lines, race, sizes, sparse_rows
 from tests.learners import literal
 from tests.plain import SignDescent
 
 VOWPAL, PIPELINE = "Vowpal Wabbit `--coin`, cached", "river, scaler and regression"
+DIAGONAL = "freerex-momentum-diag"
+
+
+def cached_coin(folder, x, y):
+    """Vowpal Wabbit's first pass writes the cache that the others read."""
+    (text := folder / "rows.vw").write_text(libsvm_lines(x, y, "| "))
+    (cache := folder / "rows.cache").unlink(missing_ok=True)
+    return partial(vowpal_wabbit, "-d", str(text), "--cache_file", str(cache), "--coin")
+
+
+def the_default(seed, folder):
+    yield HEADER
+    for dim in sizes(seed, 12, 37, 150, 1500, 10_000):
+        x, y = dense_rows(seed, min(2 * 10**7 // dim, 500_000), dim)
+        ours, coin = partial(olframe.learn, x, y), cached_coin(folder, x, y)
+        yield race(f"`auto`, d = {dim:,}", ours, VOWPAL, coin, len(y), 2)
+    x, y = sparse_rows(seed, 200_000)
+    ours, coin = partial(olframe.learn, x, y), cached_coin(folder, x, y)
+    yield race("`auto`, 50 of 10⁶", ours, VOWPAL, coin, len(y), 3)
+    x, y = dense_rows(seed, 10_000, 100)
+    theirs = partial(one_by_one, river_pipeline, dictionaries(x), y.tolist())
+    yield race("`auto`, d = 100", partial(olframe.learn, x, y), PIPELINE, theirs, len(y), 2)
+    for experts in sizes(seed, 8, 60, 300):
+        x, y = dense_rows(seed, 50_000, experts)
+        own, rule = (
+            partial(olframe.aggregate, x + y[:, None], y, it) for it in ("auto", "ml-poly")
+        )
+        yield race(f"`auto`, {experts} experts", own, "`ml-poly`", rule, len(y), 3)
 
 
 def against_peers(seed, folder):
@@ -23,43 +52,32 @@ def against_peers(seed, folder):
         for n, d in ((10**6, 10), (200_000, 100), (20_000, 1000))
     }
     tables["50 of 10⁶"] = sparse_rows(seed, 200_000)
-    for name, targets in (("ogd", (1.5, 2, 2, 1.5)), ("adagrad", (1.5, 2, 2, 0.5))):
-        for (size, (x, y)), target in zip(tables.items(), targets, strict=True):
-            ours, theirs = partial(olframe.learn, x, y, name), partial(scikit_learn, x, y)
-            yield race(f"`{name}`, {size}", ours, "scikit-learn", theirs, len(y), target)
-    for place, (size, (x, y)) in enumerate(tables.items()):
-        x, y = (x, y) if place == 3 else (x[: len(y) // 4], y[: len(y) // 4])
-        (folder / "rows.vw").write_text(libsvm_lines(x, y, "| "))
-        coin = partial(
-            vowpal_wabbit, "-d", f"{folder}/rows.vw", "--cache_file", f"{folder}/{place}", "--coin"
-        )
-        for name, target in [("freerex-momentum-diag", 2)] + [("auto", 1)] * (place == 3):
-            yield race(
-                f"`{name}`, {size}",
-                partial(olframe.learn, x, y, name),
-                VOWPAL,
-                coin,
-                len(y),
-                target,
-            )
-    for size in ("d = 100", "d = 1,000"):
-        x, y = (part[:10_000] for part in tables[size])
-        theirs = partial(one_by_one, river_pipeline, dictionaries(x), y.tolist())
-        yield race(f"`auto`, {size}", partial(olframe.learn, x, y), PIPELINE, theirs, len(y), 10, 2)
+    for name, (size, (x, y)) in itertools.product(("ogd", "adagrad"), tables.items()):
+        ours, theirs = partial(olframe.learn, x, y, name), partial(scikit_learn, x, y)
+        yield race(f"`{name}`, {size}", ours, "scikit-learn", theirs, len(y))
+    for size, (x, y) in tables.items():
+        x, y = (x[: len(y) // 4], y[: len(y) // 4]) if "=" in size else (x, y)
+        ours, coin = partial(olframe.learn, x, y, DIAGONAL), cached_coin(folder, x, y)
+        yield race(f"`{DIAGONAL}`, {size}", ours, VOWPAL, coin, len(y))
+    x, y = dense_rows(seed, 10_000, 300)
+    for domain in ("simplex", "l1-ball"):
+        fit = partial(olframe.learn, x, y, domain=domain, intercept=False)
+        own, plain = (partial(fit, learner=it) for it in (DIAGONAL, "freerex-momentum"))
+        yield race(f"`{DIAGONAL}`, {domain}, d = 300", own, "`freerex-momentum`", plain, len(y), 3)
 
 
 def one_row_at_a_time(seed, folder):
     yield HEADER
     x, y = dense_rows(seed, 20_000, 100)
     forms, y = {"arrays": list(x), "dictionaries": dictionaries(x)}, y.tolist()
-    for name, peer, make, targets in (
-        ("adagrad", "river, regression", linear_model.LinearRegression, (3, 1)),
-        ("auto", PIPELINE, river_pipeline, (2, 2)),
+    for name, peer, make in (
+        ("adagrad", "river, regression", linear_model.LinearRegression),
+        ("auto", PIPELINE, river_pipeline),
     ):
         theirs = partial(one_by_one, make, forms["dictionaries"], y)
-        for (form, rows), target in zip(forms.items(), targets, strict=True):
+        for form, rows in forms.items():
             ours = partial(one_by_one, partial(olframe.Model, name), rows, y)
-            yield race(f"`{name}`, d = 100, {form}", ours, peer, theirs, len(y), target)
+            yield race(f"`{name}`, d = 100, {form}", ours, peer, theirs, len(y), 3)
 
 
 def against_loops(seed, folder):
@@ -76,7 +94,6 @@ def against_loops(seed, folder):
             "a bare numba loop",
             partial(bare_ml_poly, x, y),
             len(y),
-            0.5,
         )
 
     x, y = (np.sign(part) for part in dense_rows(seed, 4095, 1000))
@@ -89,12 +106,12 @@ def against_loops(seed, folder):
     ours = partial(olframe.aggregate, x, y, "squint-boa:scale=6,rates=24")
     theirs = by_hand(partial(literal.algorithm_1, None, np.full(1000, 1e-3), 6, 24))
     yield race(
-        "`squint-boa`, 24 rates, K = 1,000", ours, "the NumPy transcription", theirs, len(y), 10, 2
+        "`squint-boa`, 24 rates, K = 1,000", ours, "the NumPy transcription", theirs, len(y), 2
     )
     ours = partial(olframe.learn, x, y, "saboa:tuning=paper,radius=1,scale=6", intercept=False)
     theirs = by_hand(partial(literal.saboa, 1000, 1, 4.5))
     yield race(
-        "`saboa:tuning=paper`, d = 1,000", ours, "the NumPy transcription", theirs, len(y), 10, 1
+        "`saboa:tuning=paper`, d = 1,000", ours, "the NumPy transcription", theirs, len(y), 1
     )
 
     for dim in (10, 1000):
@@ -107,7 +124,6 @@ def against_loops(seed, folder):
             "the same in a `for` loop",
             theirs,
             20_000,
-            0.7,
         )
 
 

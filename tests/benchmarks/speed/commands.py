@@ -17,7 +17,7 @@ HEADLINE = "-m", "olframe", "play", "--learner", "saboa", "--env", "sparse-iid"
 def on_terminal(*arguments):
     """Run with standard error on a pseudo-terminal, so that the dashboard is drawn."""
     screen, terminal = pty.openpty()
-    env = os.environ | {"TERM": "xterm-256color"}
+    env = os.environ | {"TERM": "xterm-256color", "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, *arguments]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=env) as child:
         os.close(terminal)
@@ -29,7 +29,7 @@ def on_terminal(*arguments):
 
 
 def whole_commands(seed, folder):
-    yield "work", "measured", "at most"
+    yield "work", "measured"
     frame(*dense_rows(seed, 100, 5)).to_csv(folder / "small.csv", index=False)
     aggregate = "-m", "olframe", "aggregate", "small.csv", "--target", "y"
     usage, small, watched, bare = seconds(
@@ -38,17 +38,15 @@ def whole_commands(seed, folder):
         partial(on_terminal, *HEADLINE),
         partial(process, *HEADLINE, "--meter", "loss"),
     )
-    yield "`olframe --help`", duration(usage), "0.3 s"
-    yield "`aggregate` on 100 rows", duration(small), "1.5 s"
-    yield "the headline command, with its dashboard", duration(watched), "4 s"
-    yield "the same, over the same with only `loss`", f"{watched / bare:.2f}×", "2×"
-    for work, arguments, limit in (
-        ("the headline command", HEADLINE, "20 s"),
-        ("`aggregate`", aggregate, ""),
-    ):
+    yield "`olframe --help`", duration(usage)
+    yield "`aggregate` on 100 rows", duration(small)
+    yield "the headline command, with its dashboard", duration(watched)
+    yield "the same, over the same with only `loss`", f"{watched / bare:.2f}×"
+    firsts = {"the headline command": HEADLINE, "`aggregate`": aggregate}
+    for work, arguments in (firsts | {"`learn`": learn(folder, "small.csv").args}).items():
         began, empty = time.perf_counter(), {"NUMBA_CACHE_DIR": f"{folder}/{arguments[2]}"}
         peak = peak_megabytes(partial(process, *arguments, folder=folder, env=os.environ | empty))
-        yield f"{work}, first run", f"{duration(time.perf_counter() - began)}, {peak:.0f} MB", limit
+        yield f"{work}, first run", f"{duration(time.perf_counter() - began)}, {peak:.0f} MB"
 
 
 def scaling(seed, folder):

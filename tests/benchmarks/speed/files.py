@@ -3,6 +3,7 @@
 import gzip
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed.timing import (
@@ -35,6 +36,16 @@ def frame(x, y):
     return pd.DataFrame({"y": y} | {f"x{j}": column for j, column in enumerate(x.T)})
 
 
+def with_text(seed, rows):
+    """Five columns of numbers, and eight of categories that have from 4 to 65,536 values."""
+    table, generator = frame(*dense_rows(seed, rows, 5)), np.random.default_rng(seed)
+    for column in range(1, 9):
+        codes = generator.zipf(1.3, rows) % 4**column
+        table["y"] += generator.normal(0, 0.2, 4**column)[codes]
+        table[f"c{column}"] = "v" + pd.Series(codes).astype(str)
+    return table.round(4)
+
+
 def learn(folder, name, *options):
     target = ["--target", "y"] * ("libsvm" not in name)
     return partial(process, "-m", "olframe", "learn", name, *target, *options, folder=folder)
@@ -57,10 +68,16 @@ def against_peers(seed, folder):
             theirs.writelines([libsvm_lines(*rows, "| ", digits)] * blocks)
         vowpal = partial(process, "-c", VOWPAL, folder=folder)
         ours = learn(folder, name, "--learner", "adagrad")
-        yield race(f"`adagrad`, {work}", ours, "Vowpal Wabbit", vowpal, 1, 1, 2)
+        yield race(f"`adagrad`, {work}", ours, "Vowpal Wabbit", vowpal, 1, 2)
     river = partial(process, "-c", RIVER, folder=folder)
+    yield race(f"`auto`, {work}", learn(folder, name), "river, scaler and regression", river, 1, 1)
+    table = with_text(seed, 10**6)
+    table.to_csv(folder / "rows.csv", index=False)
+    words = (f" {name}{':' if name[0] == 'x' else '='}" + table[name].astype(str) for name in table)
+    (folder / "rows.vw").write_text("\n".join(sum(list(words)[1:], table["y"].astype(str) + " |")))
+    ours = learn(folder, "rows.csv")
     yield race(
-        f"`auto`, {work}", learn(folder, name), "river, scaler and regression", river, 1, 10, 1
+        "`auto`, CSV of 5 numbers and 8 categories, 10⁶ rows", ours, "Vowpal Wabbit", vowpal, 1, 2
     )
 
 

@@ -12,7 +12,7 @@ from olframe.engine.pairing import suitable_learners
 from olframe.registry.plugins import installed
 from tests.benchmarks.speed.arrays import one_by_one
 from tests.benchmarks.speed.files import frame
-from tests.benchmarks.speed.timing import dense_rows, duration, sparse_rows
+from tests.benchmarks.speed.timing import dense_rows, duration, sizes, sparse_rows
 
 PATIENCE = 0.08
 """Rounds are multiplied by four until a run takes this many seconds."""
@@ -45,10 +45,6 @@ def per_round(run, most):
     finally:
         signal.alarm(0)
     return duration(max(times[-1] - times[-2], times[-1] / 10) / (3 * rounds / 16))
-
-
-def sizes(seed, *usual):
-    return [round(size * np.random.default_rng(seed).uniform(0.9, 1.1)) for size in usual]
 
 
 def learners(seed, folder):

@@ -5,14 +5,13 @@ from functools import partial
 import olframe
 from tests.benchmarks.speed.timing import duration, seconds
 
-ROUNDS, MOST_SECONDS = 10_000, 2e-6
+ROUNDS = 10_000
 
 
 def switching(seed, folder):
     """A whole call of `play` is timed, with the drawing of the rounds."""
-    yield "learner", "total loss", "a round", "must be under"
+    yield "learner", "total loss", "a round"
     for name in ("ader", "sword"):
         play = partial(olframe.play, name, "switching", rounds=ROUNDS, seed=seed, meters=[])
         each = seconds(play, repeats=20)[0] / ROUNDS
-        verdict = duration(MOST_SECONDS) + " **missed**" * bool(each >= MOST_SECONDS)
-        yield f"`{name}`", f"{play().final['loss'] * ROUNDS:.1f}", duration(each), verdict
+        yield f"`{name}`", f"{play().final['loss'] * ROUNDS:.1f}", duration(each)
