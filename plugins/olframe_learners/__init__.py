@@ -13,6 +13,7 @@ from olframe_learners.combinators.by_horizon import ByHorizon
 from olframe_learners.combinators.clip import Clip
 from olframe_learners.combinators.margin import Margin
 from olframe_learners.combinators.screen import Screen
+from olframe_learners.combinators.standardise import Standardise
 from olframe_learners.curvature.adaptive_ogd import AdaptiveOGD
 from olframe_learners.curvature.ftl import FTL
 from olframe_learners.curvature.metagrad import MetaGrad
@@ -129,6 +130,7 @@ def olframe_learners() -> dict[str, type[olframe.Learner]]:
         "squint": Squint,
         "squint-boa": SquintBOA,
         "ssr": SSR,
+        "standardise": Standardise,
         "sword": Sword,
         "truncated-gradient": TruncatedGradient,
     }

@@ -9,13 +9,13 @@ from olframe import Array
 from olframe_learners.experts.ml_poly import MLPoly
 
 
-def _learner(spec: olframe.Learner | str) -> olframe.Learner:
+def learner_from(spec: olframe.Learner | str) -> olframe.Learner:
     return olframe.resolve("learners", spec)
 
 
 @attrs.frozen
 class Wrapper(olframe.Learner):
-    learner: olframe.Learner = attrs.field(factory=MLPoly, converter=_learner)
+    learner: olframe.Learner = attrs.field(factory=MLPoly, converter=learner_from)
     """The learner inside; `ml-poly` by default."""
 
     own_notes: ClassVar[int] = 0
