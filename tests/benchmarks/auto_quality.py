@@ -278,17 +278,19 @@ def held_out(quick):
 
 def without(part):
     """`auto` on experts, as a spec, without one of its parts."""
-    steady = {"inverse-loss": "inverse-loss", "mean": "mean", "linear": "regression:linear=true"}
+    linear = "regression:linear=true,forgetting=10"
+    steady = {"inverse-loss": "inverse-loss", "mean": "mean", "linear": linear}
     recent = {
         "median": "median",
         "ml-poly": "ml-poly",
-        "tight": "autocorrect:learner=(regression:prior=0.03)",
+        "corrected": "autocorrect:learner=inverse-loss",
         "drifting": "autocorrect:learner=(regression:drift=0.03)",
     }
     lists = (";".join(it for name, it in each.items() if name != part) for each in (steady, recent))
     spec = "by-horizon:steady=({}),recent=({})".format(*lists)
     if part == "autocorrect":
-        spec = spec.replace("autocorrect:learner=(", "").replace("0.03)", "0.03")
+        spec = spec.replace(recent["corrected"] + ";", "")
+        spec = spec.replace(recent["drifting"], "regression:drift=0.03")
     return spec if part == "screen" else f"screen:learner=(clip:learner=({spec}))"
 
 
@@ -306,7 +308,7 @@ def ablation(quick):
         return np.array([gmean([rmse(*it, learner, block=n) for it in own]) for own, n in works])
 
     whole = scores("auto")
-    parts = "inverse-loss linear median ml-poly tight drifting autocorrect screen"
+    parts = "inverse-loss linear median ml-poly corrected drifting autocorrect screen"
     for part in parts.split():
         ratios = " / ".join(f"{it:.3f}" for it in scores(without(part)) / whole)
         yield f"without {part}: next row / blocks / markets / perfect / wild", ratios, ""

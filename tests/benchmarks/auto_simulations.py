@@ -125,3 +125,16 @@ def still(seed):
         logits = rng.choice([1.5, 4, 12]) * (truth - rng.choice([0, 1]))
         return x, np.sign(logits + rng.logistic(size=rounds)), "logistic"
     return x, truth + rng.choice([0.05, 0.3, 1]) * rng.normal(size=rounds), "square"
+
+
+def fan(seed):
+    """A few models, each forecasting many quantiles, and spells in which all are far off."""
+    rng = np.random.default_rng(seed)
+    rounds, models = rng.choice([200, 400, 1000]), rng.choice([1, 3, 6])
+    truth = 100 + 15 * wandering(rng, rounds, 0.97)
+    centres = truth[:, None] + wandering(rng, rounds, 0.7, models) + rng.normal(0, 0.7, models)
+    widths = np.exp(0.3 * wandering(rng, rounds, 0.9, models)) * rng.choice([1, 2])
+    x = centres[:, :, None] + widths[:, :, None] * np.linspace(-1.6, 1.6, rng.choice([5, 11]))
+    shocks = (rng.random(rounds) < 2 / rounds) * rng.normal(0, 5, rounds)
+    spells = signal.lfilter([1], [1, -rng.choice([0.97, 0.99, 1.0])], shocks)
+    return x.reshape(rounds, -1), truth + spells + wandering(rng, rounds, 0.6)

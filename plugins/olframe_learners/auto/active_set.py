@@ -11,18 +11,14 @@ from olframe import Array
 from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.opening import Fit, Opening, opening
 from olframe_learners.auto.scales import Entries
-from olframe_learners.auto.spike import ADMISSION, bar_for, odds_for
+from olframe_learners.auto.spike import bar_for, odds_for
 from olframe_learners.auto.surrogate import LOG_RATE, LOGIT, SQUARE, Surrogate
-from olframe_learners.parts.constants import HUBER, OPENING
+from olframe_learners.parts import constants as c
 from olframe_learners.parts.gaussian import Gaussian
 from olframe_learners.parts.recent import recent
 
 WEIGHT, SCORE, PRECISION, SLOT = range(4)
-CAPACITY = 48
-WIDEST_LOGIT_SLAB = 9.0
-"""Features that part the classes bound no coefficient, and would widen the slab without end."""
-FORGETTING = 0.5
-"""Round t counts as t to this power, since early rounds were fitted with the wrong features."""
+CAPACITY = 1 + c.MOST_ACTIVE
 
 
 @attrs.frozen
@@ -111,11 +107,11 @@ class Selection(NamedTuple):
             return due
 
         seen.rounds += 1
-        if seen.rounds > OPENING and pull**2 > HUBER**2 * seen.squared_pull:
+        if seen.rounds > c.OPENING and pull**2 > c.HUBER**2 * seen.squared_pull:
             seen.extremes_until = 2 * seen.rounds
         seen.squared_pull = recent(seen.squared_pull, pull**2, seen.rounds)
         seen.stiffness = recent(seen.stiffness, stiffness, seen.rounds)
-        if seen.rounds < 30:
+        if seen.rounds < c.FIRST_NOISE_ROUNDS:
             seen.first_noise = self.noise()
         # A fit without noise still has rounding errors, which are no evidence for anything.
         noise = max(self.noise(), 1e-20 * seen.first_noise, 1e-150)
@@ -123,22 +119,23 @@ class Selection(NamedTuple):
         trust = 1 / max(noise, noise / 2 + stiffness * variance)
         if self.first and surrogate.kind == SQUARE and seen.rounds <= seen.extremes_until:
             # An extreme raises the noise and so discounts itself, but the mean must have it whole.
-            gain = min((1 + FORGETTING) / seen.rounds, 1 / stiffness)
+            gain = min((1 + c.ACTIVE_FORGETTING) / seen.rounds, 1 / stiffness)
             self.mean[0] += (gain - trust * belief.gain[0]) * pull
         belief.absorb(trust * pull, trust * stiffness)
         if seen.rounds == 1:
             self.covariance[0, 0] = self.first * noise
         # A first error that is tiny by chance must not fix the intercept for good.
         self.covariance[0, 0] = max(self.covariance[0, 0], self.first * noise / (2 * seen.rounds))
-        if seen.rounds % 8 == 0:
+        if seen.rounds % c.FORGETTING_PERIOD == 0:
+            widening = c.FORGETTING_PERIOD * c.ACTIVE_FORGETTING / (seen.rounds + c.HEADWAY)
             for slot in range(seen.used):
-                olframe.rescale(self.covariance[slot], 1 + 8 * FORGETTING / (seen.rounds + 10))
+                olframe.rescale(self.covariance[slot], 1 + widening)
 
-        slab = seen.first_noise * min(0.25, 1 / math.sqrt(seen.rounds)) + 1e-150
+        slab = seen.first_noise * min(c.FIRST_SLAB, 1 / math.sqrt(seen.rounds)) + 1e-150
         for slot in range(1, seen.used):
             slab += (self.mean[slot] / self.inverse_scales[slot]) ** 2
         linked = surrogate.kind == LOGIT or surrogate.kind == LOG_RATE
-        slab = min(slab / seen.used, WIDEST_LOGIT_SLAB if linked else math.inf)
+        slab = min(slab / seen.used, c.WIDEST_LOGIT_SLAB if linked else math.inf)
         prior = (seen.used + seen.likely) / max(entries.features_seen, 1)
         self.review(1 + int(seen.rounds) % CAPACITY, prior, slab)
         self.screen(entries, trust * pull, trust * stiffness, prior, slab)
@@ -164,7 +161,7 @@ class Selection(NamedTuple):
     ) -> None:
         """Update the evidence for the row's inactive features, and admit the best if it is due."""
         table, seen = self.table, self.seen
-        best, best_odds, likely, offset, slab_precision = -1, ADMISSION, 0.0, 0.0, 1 / slab
+        best, best_odds, likely, offset, slab_precision = -1, c.ADMISSION, 0.0, 0.0, 1 / slab
         least = max(2.0, 2 * math.log(bar_for(0.0) / prior))
         for k in range(len(entries.columns)):
             j, inverse_scale = entries.columns[k], entries.inverse_scales[k]
@@ -236,13 +233,16 @@ class Selection(NamedTuple):
             out[0] += weights[0] * self.constant()
 
     def refresh(self) -> "Selection":
-        if not self.opening.due():
+        kept = self.opening
+        if not kept.seen.due:
             return self
-        if fit := self.opening.refit(bool(self.first), CAPACITY - 1):
+        if kept.wants_refit() and (fit := kept.refit(bool(self.first), CAPACITY - 1)):
             self._adopt(fit)
             # Refits are for sparse truths.
-            self.opening.seen.closed = self.seen.used == CAPACITY
-        return self._replace(opening=self.opening.extended())
+            kept.log.seen.closed = self.seen.used == CAPACITY
+        # A state that stays the same object need not be bound to the loop again.
+        extended = kept.extended()
+        return self if extended is kept else self._replace(opening=extended)
 
     def _adopt(self, fit: Fit) -> None:
         """Replace all that was learned row by row with a fit to the rows kept."""

@@ -6,10 +6,8 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.auto.spike import ADMISSION, odds_for
-
-SEARCHING_SWEEPS, SWEEPS = 10, 13
-CHALLENGERS = 8
+from olframe_learners.auto.spike import odds_for
+from olframe_learners.parts import constants as c
 
 
 class BatchFit(NamedTuple):
@@ -28,10 +26,10 @@ def batch_fit(design: Array, targets: Array, most_active: int) -> BatchFit:
     theta, estimates, odds = np.zeros((3, features))
     noise, slab = _sweep(design, residuals, theta, estimates, odds)
     active = np.argsort(-odds, kind="stable")[:most_active]
-    active, ridge = active[odds[active] > ADMISSION], max(noise / slab, 1e-6)
+    active, ridge = active[odds[active] > c.ADMISSION], max(noise / slab, 1e-6)
     # Sweeps change one coefficient at a time, so they cannot trade a feature for a correlated
     # one. With enough rows, fit the active features and their best challengers jointly.
-    contested = 0 < len(active) <= min(count // 3, most_active) - CHALLENGERS
+    contested = 0 < len(active) <= min(count // 3, most_active) - c.CHALLENGERS
     if contested:
         active = np.union1d(active, _challengers(design, residuals, active, ridge))
     chosen = design[active]
@@ -53,14 +51,14 @@ def _challengers(design: Array, residuals: Array, active: Array, ridge: float) -
     scores = design @ residuals
     gains = (scores - inverse @ scores[active] @ overlaps) ** 2 / np.maximum(unexplained, ridge)
     gains[active] = -1.0
-    return np.argsort(-gains, kind="stable")[:CHALLENGERS]
+    return np.argsort(-gains, kind="stable")[: c.CHALLENGERS]
 
 
 @olframe.kernel
 def _eliminate(mean: Array, covariance: Array, kept: Array, prior: float, slab: float) -> None:
     """Take the least likely coefficient to be 0, again and again, until all are likely."""
     while True:
-        worst, least = -1, ADMISSION
+        worst, least = -1, c.ADMISSION
         for j in range(len(mean)):
             if kept[j] and covariance[j, j] > 0:
                 odds = odds_for(prior, slab / covariance[j, j], mean[j] ** 2 / covariance[j, j])
@@ -87,19 +85,21 @@ def _sweep(
     """
     features, count = design.shape
     spread = olframe.dot(residuals, residuals) / count
-    likely, slab, noise, freedom = 2.0, spread / 6, spread, 0.0
-    for sweep in range(SWEEPS):
-        left = count if sweep < SEARCHING_SWEEPS else max(count - freedom, 0.3 * count)
+    likely, slab, noise, freedom = 2.0, c.FIRST_SPREAD_SHARE * spread, spread, 0.0
+    for sweep in range(c.SWEEPS):
+        left = (
+            count if sweep < c.SEARCHING_SWEEPS else max(count - freedom, c.LEAST_FREEDOM * count)
+        )
         noise = max(olframe.dot(residuals, residuals) / left, 1e-12 * spread)
         power, prior = 1 + slab * count / noise, likely / features
-        shrinkage, squares, likely, freedom = 1 - 1 / power, spread / 6, 1.0, 0.0
+        shrinkage, squares, likely, freedom = 1 - 1 / power, c.FIRST_SPREAD_SHARE * spread, 1.0, 0.0
         for j in range(features):
             estimates[j] = theta[j] + olframe.dot(design[j], residuals) / count
             mean = shrinkage * estimates[j]
             squared_score = mean * estimates[j] * count / noise
             odds[j] = odds_for(prior, power, squared_score)
             chance = odds[j] / (1 + odds[j])
-            weight = chance * mean if chance > 0.02 else 0.0
+            weight = chance * mean if chance > c.LEAST_CHANCE else 0.0
             if weight != theta[j]:
                 olframe.add_scaled(residuals, design[j], theta[j] - weight)
             theta[j] = weight

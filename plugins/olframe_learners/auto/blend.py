@@ -1,8 +1,7 @@
 """A panel of linear forecasts, weighed by horizon, and the model to keep from them."""
 
-import functools
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +9,7 @@ import olframe
 from olframe import Array
 from olframe_learners.auto import migration
 from olframe_learners.auto.labels import LabelRange, labels
+from olframe_learners.auto.refit import Refit, refit
 from olframe_learners.auto.scales import CLEAN, WILD_ROW, Entries, Scales, scales
 from olframe_learners.auto.surrogate import DISTANCE, Surrogate, SurrogateScale, surrogate_scale
 from olframe_learners.auto.tail import AVERAGE, FROZEN_STEADY, TailAverage, tail_average
@@ -53,13 +53,15 @@ class Blend(NamedTuple):
     panel: Any
     scales: Scales
     rule: HorizonRule
+    refit: Refit
     tail: TailAverage
     labels: LabelRange
     guard: LabelGuard
     surrogate_scale: SurrogateScale
     margins: Margins
     losses: LossPair
-    make_blend: olframe.Attached
+    made_from: olframe.Attached
+    """The learner and the game."""
     intercept: bool
     seen: Any
     scratch: Array
@@ -82,7 +84,7 @@ class Blend(NamedTuple):
             forecast = note[lane] + self.seen.origin + self.margins.margin(lane)
             free[lane] = forecast if math.isfinite(forecast) else 0.0
             ruled[FORECASTS + lane] = min(max(free[lane], low), high)
-        steady = olframe.dot(self.rule.kept, free)
+        steady = self.refit.mixed(row, olframe.dot(self.rule.kept, free))
         played = self.rule.combine(row.ahead, min(max(steady, low), high), ruled)
         if not far:
             return played
@@ -121,7 +123,7 @@ class Blend(NamedTuple):
         surrogate = self.surrogate_scale.surrogate(own, low - seen.origin, high - seen.origin)
         self.panel.foresee(row)
         entries = self.scales.read(row)
-        due |= self.panel.study(entries, surrogate)
+        due |= self.panel.study(entries, surrogate) | self.refit.record(entries, surrogate)
         self.prefer_least_squares()
         self.tail.seen.work += entries.measured
         if self.tail.due(entries.features_seen):
@@ -133,7 +135,7 @@ class Blend(NamedTuple):
         seen, lanes = self.seen, len(self.scratch)
         free, ruled = feedback.note[lanes : 2 * lanes], feedback.for_member(0.0, 2 * lanes + 1)
         if self.labels.seen.rounds >= WARM_UP:
-            kept = olframe.dot(self.rule.kept, feedback.issued[lanes:])
+            kept = self.refit.mixed(row, olframe.dot(self.rule.kept, feedback.issued[lanes:]))
             kept = row.dot(self.tail.points[AVERAGE]) if self.keeps_average() else kept
             self.losses.add(feedback, ruled.issued[PLAYED], kept)
         self.tail.judge(row, feedback, feedback.prediction)
@@ -178,11 +180,17 @@ class Blend(NamedTuple):
                 break
 
     def add_up(self, ahead: float, out: Array) -> None:
+        share = self.refit.seen.share * self.rule.kept_share(ahead)
+        self.rule.share_out(ahead, self.scratch)
+        olframe.add_scaled(self.scratch, self.rule.kept, -share)
+        olframe.assign(out, self.refit.point[: len(out)], share)
+        self.add_lanes(1 - share, out)
+
+    def add_lanes(self, share: float, out: Array) -> None:
+        """Add the lanes' coefficients, with the weights in `scratch`, which sum to `share`."""
         weights = self.scratch
-        self.rule.share_out(ahead, weights)
-        olframe.fill(out, 0.0)
         if self.intercept:
-            out[0] = self.seen.origin
+            out[0] += share * self.seen.origin
             for lane in range(len(weights)):
                 out[0] += weights[lane] * self.margins.margin(lane)
         self.panel.add_coefficients(weights, out)
@@ -198,14 +206,18 @@ class Blend(NamedTuple):
 
     def refresh(self) -> "Blend":
         """Start again if a filter has overflowed, or if one of the first rows was wild."""
-        audited = self.guard.seen.audit_due
+        audited, (learner, game) = self.guard.seen.audit_due, self.made_from.value
         if self.seen.overflowed:
             olframe.announce("restart", "a member of the blend overflowed")
         elif audited and self.guard.audit(self.labels.measured) + self.scales.audit():
             olframe.announce("restart", "one of the first rows was wild")
+        elif self.refit.seen.due:
+            self.scratch[:] = self.rule.kept
+            self.add_lanes(1.0, steady := np.zeros(self.scales.seen.reach))
+            return self._replace(refit=self.refit.refitted(game, steady, self.seen.origin))
         else:
             return self
-        fresh = self.make_blend.value()
+        fresh = learner.initial_state(game)
         fresh.scales.remember_wild(self.scales)
         return fresh._replace(guard=self.guard.restarted(), losses=self.losses)
 
@@ -223,6 +235,9 @@ class Lane(NamedTuple):
 class Blended(olframe.Learner):
     """A learner of linear models that needs no scaling of features or labels, and no domain."""
 
+    refits: ClassVar[bool] = False
+    """Whether a batch ridge fit may share in the kept model."""
+
     def lanes(self, game: olframe.Game) -> list[Lane]:
         raise NotImplementedError
 
@@ -233,7 +248,7 @@ class Blended(olframe.Learner):
         game.require_features()
         if game.experts:
             raise olframe.UnsuitableError("it learns from features, not from experts")
-        game.require_memory(24 * game.dim)
+        game.require_memory(27 * game.dim)
 
     def plays_in(self, game: olframe.Game) -> olframe.Domain:
         return olframe.Everywhere(free=game.domain.free)
@@ -248,13 +263,14 @@ class Blended(olframe.Learner):
             self.panel(game),
             scales(game),
             horizon_rule.horizon_rule(steady, sparing=True),
+            refit(game, self.refits),
             tail_average(game.dim),
             labels(game),
             label_guard(),
             scale,
             margins(game.loss, centred & (scale.kind == DISTANCE)),
             loss_pair(),
-            olframe.Attached(functools.partial(self.initial_state, game)),
+            olframe.Attached((self, game)),
             game.intercept,
             olframe.scalars(overflowed=False, origin=0.0, clipping_votes=0.0),
             np.zeros(len(steady)),

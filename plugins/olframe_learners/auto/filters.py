@@ -9,7 +9,7 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.surrogate import LOGIT, SQUARE, Surrogate
-from olframe_learners.parts.constants import SETTLED
+from olframe_learners.parts import constants as c
 from olframe_learners.parts.gaussian import Gaussian
 
 SHARE, COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, DRIFT, LOW, HIGH, STREAK, LAST = range(12)
@@ -22,9 +22,9 @@ class FilterSetting(NamedTuple):
     """Variances in units of the noise. The first two are shared out among the inputs."""
 
     prior: float
-    slope_drift: float = 0.0
-    level_drift: float = 0.0
-    centred: bool = True
+    slope_drift: float
+    level_drift: float
+    centred: bool
     """Whether, under a loss such as pinball, it learns the labels' centre and not the loss."""
 
 
@@ -79,9 +79,10 @@ class Filters(NamedTuple):
             slots[DISTANCES, slot] += abs(deviation)
         scale = slots[SQUARES, slot] / (slots[DISTANCES, slot] + 1e-300)
         shift, before = slots[MEAN, slot] - slots[CENTRE, slot], slots[SCALE, slot]
-        if count >= 2 and scale > 1e-100 and not before / 2 <= scale <= 1.4 * before:
+        changed = not c.SCALE_FALL * before <= scale <= c.SCALE_RISE * before
+        if count >= 2 and scale > 1e-100 and changed:
             self.rescale_prior(slot, before, scale)
-        if abs(shift) > 0.3 * scale:
+        if abs(shift) > c.CENTRE_SHIFT * scale:
             slots[CENTRE, slot] = slots[MEAN, slot]
             for lane in range(len(self.lanes)):
                 self.belief(lane).recentre(slot, shift)
@@ -108,7 +109,7 @@ class Filters(NamedTuple):
         step = 1.0 if value != slots[LAST, slot] else -2.0
         slots[STREAK, slot] = slots[STREAK, slot] + step if value != 0 else 0.0
         slots[LAST, slot] = value
-        return slots[STREAK, slot] > SETTLED
+        return slots[STREAK, slot] > c.SETTLED
 
     def outgrown(self, slot: int, value: float) -> bool:
         """Whether the later half of an input's values are dwarfed by its scale.
@@ -119,7 +120,7 @@ class Filters(NamedTuple):
         low, high = min(slots[LOW, slot], value), max(slots[HIGH, slot], value)
         doubled = count & (count - 1) == 0
         slots[LOW, slot], slots[HIGH, slot] = (value, value) if doubled else (low, high)
-        return doubled and count > SETTLED and 0 < high - low < slots[SCALE, slot] / 1000
+        return doubled and count > c.SETTLED and 0 < high - low < slots[SCALE, slot] / c.DWARFED
 
     def rescale_prior(self, slot: int, before: float, scale: float) -> None:
         share = self.slots[SHARE, slot]
@@ -129,7 +130,7 @@ class Filters(NamedTuple):
                 continue
             prior = share * self.lanes[lane, PRIOR]
             belief = self.belief(lane)
-            if before < scale < 1e3 * before:
+            if before < scale < c.DWARFED * before:
                 belief.pull_to_zero(slot, prior / (scale**2 - before**2))
                 continue
             if scale > before > 0:  # Narrowing so far by subtraction would leave only rounding.
@@ -162,7 +163,9 @@ class Filters(NamedTuple):
             if settings[SLOPE_DRIFT] > 0:
                 for slot in range(1, len(inputs)):
                     belief.covariance[slot, slot] += settings[SLOPE_DRIFT] * self.slots[DRIFT, slot]
-            self.doubts[lane] += (doubt - self.doubts[lane]) / (1 + self.seen.rounds / 4)
+            self.doubts[lane] += (doubt - self.doubts[lane]) / (
+                1 + self.seen.rounds * c.DOUBT_SHARE
+            )
 
     def is_sound(self) -> bool:
         return 1 <= self.seen.used <= self.slots.shape[1]

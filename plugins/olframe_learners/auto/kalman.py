@@ -12,17 +12,9 @@ from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.filters import CENTRE, HINT, SHARE, Filters, FilterSetting, filters
 from olframe_learners.auto.scales import Entries
 from olframe_learners.auto.surrogate import DISTANCE, LOGIT, Surrogate, kind_of
-from olframe_learners.parts.constants import MOST_FEATURES, SETTLED
+from olframe_learners.parts import constants as c
 
-LANES = (
-    FilterSetting(1000.0),
-    FilterSetting(10.0, centred=False),
-    FilterSetting(0.3),
-    FilterSetting(100.0, 1e-4, 1e-4, centred=False),
-    FilterSetting(100.0, 1e-2, 1e-2),
-    FilterSetting(1.0, 0.1, 0.5),
-)
-MOST_INVITED = 14
+LANES = tuple(FilterSetting(*setting) for setting in c.FILTER_SETTINGS)
 FIRST_FEATURE = HINT + 1
 
 
@@ -35,8 +27,8 @@ class Kalman(Blended):
 
     def check(self, game: olframe.Game) -> None:
         super().check(game)
-        if game.dim - game.intercept > MOST_FEATURES:
-            raise olframe.UnsuitableError(f"it takes at most {MOST_FEATURES} features")
+        if game.dim - game.intercept > c.MOST_FEATURES:
+            raise olframe.UnsuitableError(f"it takes at most {c.MOST_FEATURES} features")
 
     def lanes(self, game: olframe.Game) -> list[Lane]:
         possible = game.intercept and kind_of(game.loss) == DISTANCE
@@ -47,10 +39,10 @@ class Kalman(Blended):
             lane._replace(centred=role.centred)
             for lane, role in zip(LANES, self.lanes(game), strict=True)
         ]
-        capacity = FIRST_FEATURE + min(game.dim, MOST_FEATURES)
-        intercept_prior = game.intercept * (1.0 if kind_of(game.loss) == LOGIT else 100.0)
-        bank = filters(lanes, capacity, FIRST_FEATURE, intercept_prior)
-        bank.slots[SHARE, HINT] = 0.1
+        capacity = FIRST_FEATURE + min(game.dim, c.MOST_FEATURES)
+        prior = c.LOGIT_INTERCEPT_PRIOR if kind_of(game.loss) == LOGIT else c.INTERCEPT_PRIOR
+        bank = filters(lanes, capacity, FIRST_FEATURE, game.intercept * prior)
+        bank.slots[SHARE, HINT] = c.HINT_SHARE
         slot_of, columns = np.zeros(game.dim, np.uint8), np.zeros(capacity, np.int64)
         return FeatureSlots(bank, slot_of, columns, np.zeros(capacity))
 
@@ -84,7 +76,7 @@ class FeatureSlots(NamedTuple):
 
     def study_with(self, entries: Entries, hint: float, surrogate: Surrogate) -> None:
         bank = self.filters
-        if bank.seen.used - FIRST_FEATURE < entries.features_seen <= MOST_FEATURES:
+        if bank.seen.used - FIRST_FEATURE < entries.features_seen <= c.MOST_FEATURES:
             for k in range(len(entries.columns)):
                 if self.slot_of[entries.columns[k]] == 0 and entries.values[k] != 0:
                     self.seat(entries.columns[k], bank.seen.used, 1 / entries.features_seen)
@@ -101,7 +93,7 @@ class FeatureSlots(NamedTuple):
     def least_squares(self, features: int) -> tuple[int, float]:
         seen = self.filters.seen
         spare = seen.rounds - seen.used
-        if features > MOST_FEATURES or spare < SETTLED / 2:
+        if features > c.MOST_FEATURES or spare < c.SETTLED / 2:
             return -1, math.inf
         return 0, seen.residual_squares * seen.rounds / spare**2
 
@@ -110,18 +102,18 @@ class FeatureSlots(NamedTuple):
         bank, slot, weakest = self.filters, self.filters.seen.used, math.inf
         if self.slot_of[column]:
             return
-        if slot >= FIRST_FEATURE + MOST_INVITED:
+        if slot >= FIRST_FEATURE + c.MOST_INVITED:
             for seated in range(FIRST_FEATURE, bank.seen.used):
                 evidence = bank.means[0, seated] ** 2 / (
                     bank.covariances[0, seated, seated] + 1e-300
                 )
                 if evidence < weakest:
                     slot, weakest = seated, evidence
-            if weakest > 9:
+            if weakest > c.SECURE_EVIDENCE:
                 return
             bank.clear(slot)
             self.slot_of[self.columns[slot]] = 0
-        self.seat(column, slot, 1 / MOST_INVITED)
+        self.seat(column, slot, 1 / c.MOST_INVITED)
 
     def is_sound(self) -> bool:
         slots = olframe.within(self.slot_of, self.filters.seen.used - 1)

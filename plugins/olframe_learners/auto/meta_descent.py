@@ -11,13 +11,13 @@ from olframe import Array
 from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.scales import Entries, workspace
 from olframe_learners.auto.surrogate import LOGIT, Surrogate
+from olframe_learners.parts import constants as c
 
 SETTLING, TRACKING = range(2)
 # In a feature's row of the table, add the lane to these.
 WEIGHT, TRACE, INFORMATION = 0, 2, 4
 # The same in the workspace, whose last two rows serve one lane and both.
 DIRECTION, TRACE_DIRECTION, SQUARE = 0, 2, 3
-META_RATE = 0.3
 
 
 @attrs.frozen
@@ -37,8 +37,8 @@ class MetaDescent(Blended):
         first = int(game.intercept)
         return Descents(
             olframe.zeros(game.dim, 8),
-            _pace(1.0, first, tracking=False),
-            _pace(3.0, first, tracking=True),
+            _pace(c.SETTLING_GAIN, first, tracking=False),
+            _pace(c.TRACKING_GAIN, first, tracking=True),
             first,
             olframe.scalars(rounds=0.0, squared_norm=0.0),
             workspace(4, game.dim),
@@ -66,9 +66,10 @@ class Pace(NamedTuple):
         step sizes; and the curvature to count.
         """
         own = self.own
-        step = self.intercept / (own.information + (0.3 if surrogate.kind == LOGIT else 0.01))
+        start = c.LOGIT_INFORMATION if surrogate.kind == LOGIT else c.INTERCEPT_INFORMATION
+        step = self.intercept / (own.information + start)
         if self.tracking:
-            step = max(step, self.intercept * gain / math.sqrt(10 + own.information))
+            step = max(step, self.intercept * gain / math.sqrt(c.HEADWAY + own.information))
         trace, variance = trace + own.trace, variance + step
         pull, stiffness = surrogate.exact(prediction + own.weight, variance, not self.tracking)
         damping = 1 / (1 + stiffness * variance)
@@ -79,9 +80,9 @@ class Pace(NamedTuple):
 
         signal = pull * trace
         own.rounds += 1
-        own.squared_signal += signal**2 - own.squared_signal / (own.rounds + 10)
-        change = META_RATE * signal / math.sqrt(own.squared_signal + 1e-300)
-        own.log_gain = min(max(own.log_gain + change, -12.0), 12.0)
+        own.squared_signal += signal**2 - own.squared_signal / (own.rounds + c.HEADWAY)
+        change = c.META_RATE * signal / math.sqrt(own.squared_signal + 1e-300)
+        own.log_gain = min(max(own.log_gain + change, -c.MOST_LOG_GAIN), c.MOST_LOG_GAIN)
         return move, echo, damping * move, stiffness * (1.0 if self.tracking else damping)
 
 
@@ -118,7 +119,9 @@ class Descents(NamedTuple):
         if shrunk:
             self.shrink(entries)
         seen.rounds += 1
-        seen.squared_norm += (squared_norm - seen.squared_norm) / max(seen.rounds - 3, 1.0)
+        seen.squared_norm += (squared_norm - seen.squared_norm) / max(
+            seen.rounds + 1 - c.SETTLED / 2, 1.0
+        )
         gain, rate = self.settling.gain(seen.squared_norm), self.tracking.gain(seen.squared_norm)
         sums = _gather(table, entries, work)
         variances = _directions(entries, gain, rate, work)
@@ -206,7 +209,7 @@ def _directions(entries: Entries, gain: float, rate: float, work: Array) -> tupl
     for k in range(len(entries.values)):
         standard = (entries.values[k] - entries.centres[k]) * entries.inverse_scales[k]
         raw, unsettled = standard * entries.inverse_scales[k], 1 / (1 + gain * work[SETTLING, k])
-        settling, tracking = gain * unsettled, rate / math.sqrt(10 + work[TRACKING, k])
+        settling, tracking = gain * unsettled, rate / math.sqrt(c.HEADWAY + work[TRACKING, k])
         settling_variance += settling * standard**2
         tracking_variance += tracking * standard**2
         work[DIRECTION + SETTLING, k], work[DIRECTION + TRACKING, k] = (

@@ -8,7 +8,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.auto import filters, scales
+from olframe_learners.auto import filters, row_log, scales
 from olframe_learners.auto.opening import Opening
 from olframe_learners.combinators.autocorrect import ErrorModel
 from olframe_learners.combinators.clip import Clipping
@@ -45,9 +45,6 @@ def migrate_features(state: Any, saved: Saved) -> Any:
     _settle(state.guard, old)
     state.labels.seen.rose = state.labels.seen.fell = old["labels"]["seen"]["rounds"] > 0
     state.seen.clipping_votes = DECISIVE if old["seen"]["saved_by_clipping"] > 0 else 0.0
-    for opening in _parts(state, Opening):
-        reach = min(max(opening.seen.reach, 0), len(opening.places))
-        opening.places[:reach] = np.arange(1, reach + 1)
     for bank in _parts(state, filters.Filters):
         bank.seen.residual_squares = math.inf if bank.seen.rounds else 0.0
         for lane in np.flatnonzero(bank.lanes[:, filters.LEVEL_DRIFT] == 0):
@@ -101,11 +98,11 @@ def migrate_experts(state: Any, old: Saved) -> Any:
 
     lanes, bank = master[OLD_FILTERS:], panel["filters"]
     drifts = bank["lanes"][:, filters.LEVEL_DRIFT] > 0
-    kept, *following = _parts(state, ExpertFilter)
+    kept, following = _parts(state, ExpertFilter)
     _start_regression(kept, old, np.eye(len(lanes))[OLD_STEADY_FILTER], error)
     groups = [_shares(lanes, ~drifts), _shares(lanes, drifts)]
-    for regression, model, shares in zip(following, _parts(state, ErrorModel), groups, strict=True):
-        _start_regression(regression, old, shares, error)
+    _start_regression(following, old, groups[1], error)
+    for model, shares in zip(_parts(state, ErrorModel), groups, strict=True):
         carry = np.clip(shares @ bank["means"][:, OLD_LAST_LABEL], 0.0, 1.0)
         distance = max(bank["slots"][filters.SCALE, OLD_LAST_LABEL], error)
         _carried(model.seen, {"rounds": rounds, "error": error, "distance": distance})
@@ -208,16 +205,37 @@ def _carried(new: Any, old: Any) -> Any:
     if isinstance(new, np.record):
         for name in old.keys() & set(new.dtype.names or ()):
             new[name] = old[name]
+    elif isinstance(new, Opening):
+        return _carried_opening(new, old)
     elif isinstance(new, tuple):
         parts = new._asdict()  # type: ignore[attr-defined]
         carried = {name: _carried(parts[name], old[name]) for name in parts.keys() & old.keys()}
-        if isinstance(new, Opening):
-            carried["numbers"] = old["numbers"].copy()
         return new._replace(**carried)  # type: ignore[attr-defined]
     elif isinstance(new, np.ndarray):
         corner = tuple(map(slice, np.minimum(new.shape, old.shape)))
         new[corner] = old[corner]
     return new
+
+
+def _carried_opening(new: Opening, old: Saved) -> Opening:
+    """Revision 1 kept its rows whole, end to end, with each feature at its own coordinate."""
+    seen, log = old["seen"], new.log
+    count, width = seen["rows"], seen["width"]
+    log.seen.closed = seen["closed"]
+    if seen["closed"] or not count:
+        return new
+    kept = old["numbers"][: count * width].reshape(count, width)
+    columns = np.flatnonzero(kept.any(axis=0))
+    log.places[columns], log.seen.reach = np.arange(1, len(columns) + 1), len(columns)
+    values, spare = kept[kept != 0], (0, log.most_features)
+    rows = np.zeros((max(seen["next_refit"], count + 1), log.rows.shape[1]))
+    rows[:count, row_log.END] = np.count_nonzero(kept, axis=1).cumsum()
+    rows[:count, row_log.TARGET] = old["targets"][:count]
+    rows[:count, row_log.WEIGHT] = old["weights"][:count]
+    log.seen.rows, log.seen.entries = count, len(values)
+    entry_places = np.pad(log.places[kept.nonzero()[1]], spare)
+    log = log._replace(values=np.pad(values, spare), entry_places=entry_places, rows=rows)
+    return new._replace(log=log)
 
 
 def _parts(state: Any, kind: type) -> Iterator[Any]:

@@ -14,11 +14,7 @@ from olframe_learners.experts.consensus import ExpertMedian, Mean
 from olframe_learners.experts.inverse_loss import InverseLoss
 from olframe_learners.experts.ml_poly import MLPoly
 from olframe_learners.experts.regression import Regression
-from olframe_learners.parts.constants import (
-    DRIFT,
-    LOOSE_PRIOR,
-    TIGHT_PRIOR,
-)
+from olframe_learners.parts.constants import DRIFT, STEADY_FORGETTING
 
 
 class OnExperts(Screen):
@@ -35,9 +31,9 @@ def on_experts(game: olframe.Game, convex: bool) -> olframe.Learner:
     if convex:
         return OnExperts(ByHorizon(steady, recent))
     corrected: list[olframe.Learner] = [
-        Regression(LOOSE_PRIOR, linear=True),
-        Autocorrect(Regression(TIGHT_PRIOR)),
-        Autocorrect(Regression(LOOSE_PRIOR, DRIFT)),
+        Regression(forgetting=STEADY_FORGETTING, linear=True),
+        Autocorrect(InverseLoss()),
+        Autocorrect(Regression(drift=DRIFT)),
     ]
     if needs_margin(game.loss):
         corrected = [Margin(learner) for learner in corrected]

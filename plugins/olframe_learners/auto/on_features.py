@@ -22,6 +22,8 @@ SPARSE, DESCENTS, FILTERS, LEVEL = 0, 1, 3, 3 + len(LANES)
 
 @attrs.frozen
 class OnFeatures(Blended):
+    refits = True
+
     def lanes(self, game: olframe.Game) -> list[Lane]:
         members = ActiveSet(), MetaDescent(), Kalman()
         return [lane for member in members for lane in member.lanes(game)] + [Lane(steady=True)]

@@ -12,10 +12,9 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.batch_fit import batch_fit
+from olframe_learners.auto.row_log import TARGET, WEIGHT, RowLog, row_log
 from olframe_learners.auto.scales import Entries
-
-MOST_ROWS, MOST_COLUMNS, MOST_NUMBERS = 2048, 2**14, 2**22
-FEWEST_ROWS, FEWEST_FEATURES = 8, 16
+from olframe_learners.parts import constants as c
 
 
 class Fit(NamedTuple):
@@ -34,84 +33,45 @@ class Fit(NamedTuple):
 
 @olframe.compiled
 class Opening(NamedTuple):
-    """`numbers` holds the rows end to end, each `seen.width` long.
-
-    Features take their places in a row in the order in which they first come, so that columns
-    that are never used change nothing. `places` counts from 1, and `seen.reach` of them are taken.
-    """
-
-    numbers: Array
-    targets: Array
-    weights: Array
-    places: Array
-    first_length: int
+    log: RowLog
     seen: Any
 
     def record(self, entries: Entries, prediction: float, pull: float, stiffness: float) -> bool:
         """Keep a row with the target that its parabola points to. Say whether to refresh."""
-        seen = self.seen
-        if seen.closed:
+        kept, weight = self.log.seen, stiffness + 1e-9
+        if kept.closed:
             return False
-        row, weight = self.numbers[seen.rows * seen.width :], stiffness + 1e-9
-        self.targets[seen.rows], self.weights[seen.rows] = prediction + pull / weight, weight
-        seen.rows += 1
-        seen.entries += len(entries.columns)
-        for k in range(len(entries.columns)):
-            j = entries.columns[k]
-            if self.places[j] == 0:
-                self.places[j] = seen.reach = seen.reach + 1
-            if self.places[j] <= seen.width:
-                row[self.places[j] - 1] = entries.values[k]
-        mostly_zero = 8 * seen.entries < seen.rows * seen.reach
-        seen.closed = mostly_zero or not FEWEST_FEATURES <= seen.reach + 1 <= seen.width
-        return seen.closed or seen.rows == seen.next_refit
+        self.seen.due = self.log.add(entries, prediction + pull / weight, weight, 0.0)
+        mostly_zero = kept.entries < c.LEAST_DENSITY * kept.rows * kept.reach
+        kept.closed |= mostly_zero or kept.reach < c.FEWEST_SEARCHED
+        self.seen.due |= kept.closed
+        return self.seen.due
 
-    def refresh(self) -> "Opening":
-        """Let the rows go, if they will not be needed again."""
-        if self.seen.closed and len(self.numbers) > self.first_length:
-            return self._replace(numbers=np.zeros(self.first_length))
-        return self
-
-    def is_sound(self) -> bool:
-        seen = self.seen
-        return seen.closed or (
-            0 <= seen.rows < seen.next_refit <= len(self.targets)
-            and 0 <= seen.reach <= seen.width
-            and olframe.within(self.places, seen.reach)
-            and (seen.rows == 0 or seen.next_refit * seen.width <= len(self.numbers))
-        )
-
-    def due(self) -> bool:
-        return not self.seen.closed and self.seen.rows == self.seen.next_refit
-
-    def kept(self) -> Array:
-        count, width = self.seen.rows, self.seen.width
-        return self.numbers[: count * width].reshape(count, -1)[:, : self.seen.reach]
+    def wants_refit(self) -> bool:
+        return not self.log.seen.closed and self.log.is_full()
 
     def extended(self) -> "Opening":
         """With room for the rows up to the next refit. They come often while rows are scarce."""
-        seen, kept = self.seen, self.kept()
-        growth = 1.12 if seen.rows < min(2 * seen.reach, 400) else 1.6
-        seen.next_refit = max(FEWEST_ROWS, math.ceil(growth * seen.rows))
-        seen.width = min(seen.reach + seen.reach // 8 + 8, MOST_COLUMNS)
-        length = seen.next_refit * seen.width
-        if seen.closed or seen.next_refit > MOST_ROWS or length > MOST_NUMBERS:
-            seen.closed = True
-            return self.refresh()
-        numbers = np.zeros(max(length, self.first_length))
-        numbers[:length].reshape(-1, seen.width)[: seen.rows, : seen.reach] = kept
-        return self._replace(numbers=numbers)
+        log, kept, rows = self.log, self.log.seen, len(self.log.rows)
+        self.seen.due = False
+        if log.is_full():
+            scarce = rows < min(2 * kept.reach, c.SCARCE_ROWS)
+            rows = max(c.SETTLED, math.ceil((c.SCARCE_GROWTH if scarce else c.AMPLE_GROWTH) * rows))
+        if kept.closed or rows > c.MOST_OPENING_ROWS or rows * kept.reach > c.MOST_OPENING_NUMBERS:
+            log = log.released()
+        else:
+            log = log.with_room(rows)
+        return self if log is self.log else self._replace(log=log)
 
     def refit(self, intercept: bool, most_active: int) -> Fit | None:
-        kept, count = self.kept(), self.seen.rows
-        weights, targets = self.weights[:count], self.targets[:count]
+        count, weights, targets = self.log.seen.rows, *self.log.rows[:, [WEIGHT, TARGET]].T
         shares, roots = weights / weights.sum(), np.sqrt(weights)
         level = intercept * float(targets @ shares)
         targets = roots * (targets - level)
-        if count < FEWEST_ROWS or not targets @ targets > 1e-200:
+        if count < c.SETTLED or not targets @ targets > 1e-200:
             return None
-        columns = np.flatnonzero(self.places)
-        design = np.ascontiguousarray(kept.T[self.places[columns] - 1])
+        columns = np.flatnonzero(self.log.places)
+        design = np.ascontiguousarray(self.log.design().T[self.log.places[columns]])
         centres = intercept * (design @ shares)
         design -= centres[:, None]
         design *= roots
@@ -131,9 +91,4 @@ class Opening(NamedTuple):
 
 
 def opening(dim: int) -> Opening:
-    length = min(dim, MOST_COLUMNS)
-    seen = olframe.scalars(
-        rows=0, entries=0, reach=0, width=MOST_COLUMNS, next_refit=1, closed=False
-    )
-    targets, weights = np.zeros((2, MOST_ROWS))
-    return Opening(np.zeros(length), targets, weights, np.zeros(dim, np.int32), length, seen)
+    return Opening(row_log(dim, c.MOST_SEARCHED), olframe.scalars(due=False))

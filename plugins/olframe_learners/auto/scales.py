@@ -7,13 +7,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.parts.constants import (
-    LONGEST_GLITCH,
-    SETTLED,
-    VERY_WILD,
-    WILD_FEATURE,
-    WILD_OPENING_FEATURE,
-)
+from olframe_learners.parts import constants as c
 
 # A feature's record fills one cache line. CODE is its last very wild value.
 NONZERO, MISSING, MEAN, VARIANCE, LOW, HIGH, CODE, WILD = range(8)
@@ -69,7 +63,7 @@ class Scales(NamedTuple):
         for k in range(self.first, len(row.values)):
             j, value = np.uint32(row.column(k)), row.values[k]
             inside = (table[j, LOW] <= value) & (value <= table[j, HIGH])
-            usual &= inside | (value == 0) | (table[j, NONZERO] <= SETTLED)
+            usual &= inside | (value == 0) | (table[j, NONZERO] <= c.SETTLED)
         if usual:
             return row, CLEAN
         values, awake = self.scratch_row[0, : len(row.values)], self.scratch_row[1]
@@ -94,8 +88,8 @@ class Scales(NamedTuple):
             feature, value = self.table[row.column(k)], row.values[k]
             if row.presence(k) > cleaned.presence(k):
                 feature[WILD] += 0 if confirmed else 1
-                recurs = feature[WILD] >= LONGEST_GLITCH and value != feature[CODE]
-                if confirmed or recurs or _excess(feature, value) < VERY_WILD:
+                recurs = feature[WILD] >= c.LONGEST_GLITCH and value != feature[CODE]
+                if confirmed or recurs or _excess(feature, value) < c.VERY_WILD:
                     feature[LOW], feature[HIGH] = (
                         min(feature[LOW], value),
                         max(feature[HIGH], value),
@@ -110,7 +104,7 @@ class Scales(NamedTuple):
         for k in range(self.first, len(row.values)):
             j, value = np.uint32(row.column(k)), row.values[k]
             if abs(value) > TINY and row.presence(k) > 0:
-                if table[j, NONZERO] <= SETTLED:
+                if table[j, NONZERO] <= c.SETTLED:
                     self.introduce(int(row.column(k)), value)
                 columns[found], work[VALUE, found] = j, value
                 for field in range(4):
@@ -151,15 +145,15 @@ class Scales(NamedTuple):
         if feature[NONZERO] == 0:
             seen.features, seen.reach = seen.features + 1, max(seen.reach, j + 1)
             feature[LOW], feature[HIGH], feature[CODE] = value, value, seen.rounds
-        elif feature[NONZERO] == SETTLED:
-            never_zero = feature[CODE] + feature[MISSING] + SETTLED == seen.rounds
+        elif feature[NONZERO] == c.SETTLED:
+            never_zero = feature[CODE] + feature[MISSING] + c.SETTLED == seen.rounds
             if never_zero and feature[VARIANCE] > 0:  # So it was missing before it began.
                 feature[MISSING] += feature[CODE]
             feature[CODE] = 0.0
 
     def audit(self) -> int:
         """Count as wild each feature's value that dwarfs its others, and say how many there are."""
-        columns = np.flatnonzero(self.table[: self.seen.reach, NONZERO] >= SETTLED)
+        columns = np.flatnonzero(self.table[: self.seen.reach, NONZERO] >= c.SETTLED)
         count, _, mean, variance, low, high, _, _ = self.table[columns].T
         furthest = np.where(high - mean > mean - low, high, low) - mean
         others_mean = mean - furthest / (count - 1)
@@ -169,7 +163,7 @@ class Scales(NamedTuple):
         )
         # A value that was set aside may have widened the range, but is no part of the variance.
         learned = others_share > -1e-9 * variance
-        wild = columns[learned & (np.abs(furthest) > WILD_OPENING_FEATURE * usual)]
+        wild = columns[learned & (np.abs(furthest) > c.WILD_OPENING_FEATURE * usual)]
         self.table[wild, WILD] += 1
         return len(wild)
 
@@ -189,18 +183,18 @@ class Scales(NamedTuple):
 @olframe.kernel
 def _excess(feature: Array, value: float) -> float:
     """How far a value lies outside its feature's range, where 1 is as far as it may."""
-    if feature[NONZERO] <= SETTLED or abs(value) <= TINY:
+    if feature[NONZERO] <= c.SETTLED or abs(value) <= TINY:
         return 0.0
     low, high = feature[LOW], feature[HIGH]
     width = high - low if high > low else 2 * abs(high)
-    return max(value - high, low - value) / (WILD_FEATURE * width)
+    return max(value - high, low - value) / (c.WILD_FEATURE * width)
 
 
 @olframe.kernel
 def _measure(work: Array, length: int, rounds: float, centring: bool) -> None:
     for k in range(length):
         count, mean, variance = work[NONZERO, k] + 1, work[MEAN, k], work[VARIANCE, k]
-        steady = count + work[MISSING, k] >= 0.99 * rounds
+        steady = count + work[MISSING, k] >= c.DENSE_SHARE * rounds
         centred = steady & centring
         before = variance if centred else variance + mean**2
         share, deviation = 1 / count, work[VALUE, k] - mean
@@ -209,8 +203,8 @@ def _measure(work: Array, length: int, rounds: float, centring: bool) -> None:
         after = variance if centred else variance + mean**2
         inverse = 1 / math.sqrt(after)
         # The first few values of a dense feature may all be tiny by chance.
-        known = (after > TINY**2) & ((count >= SETTLED / 2) | (not steady))
-        jumped = (after > (before if count <= SETTLED else 4 * before)) & (before > 0)
+        known = (after > TINY**2) & ((count >= c.SETTLED / 2) | (not steady))
+        jumped = (after > (before if count <= c.SETTLED else c.SCALE_JUMP * before)) & (before > 0)
         work[NONZERO, k], work[MEAN, k], work[VARIANCE, k] = count, mean, variance
         work[CENTRE, k] = mean if centred else 0.0
         work[INVERSE_SCALE, k] = inverse if known else 0.0

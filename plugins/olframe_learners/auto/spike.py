@@ -6,9 +6,7 @@
 import math
 
 import olframe
-
-ADMISSION = 3.0
-"""The odds at which a feature joins the active set."""
+from olframe_learners.parts import constants as c
 
 
 @olframe.kernel
@@ -26,4 +24,4 @@ def bar_for(power: float) -> float:
     While true coefficients are hard to see, a small bet on each candidate pays. Once they would be
     plain, a doubtful candidate is far more likely noise, and the bar rises to shut it out.
     """
-    return min(max((power * (1 / 150)) ** 2, 0.03), 30.0)
+    return min(max((power * (1 / c.PLAIN_POWER)) ** 2, c.LEAST_BAR), c.MOST_BAR)

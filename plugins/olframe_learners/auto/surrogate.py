@@ -4,14 +4,12 @@ import math
 from typing import Any, NamedTuple
 
 import olframe
+from olframe_learners.parts import constants as c
 from olframe_learners.parts.recent import recent
 
 SQUARE, DISTANCE, LOGIT, OTHER, LOG_RATE = range(5)
 PROBES = 0.3, 2.0, 9.0
 """The labels at which a loss is examined."""
-NEWTON_STEPS = 30
-STIFFEST = 1e4
-"""No row counts for more than this many ordinary ones, or a filter would lose its precision."""
 
 
 def kind_of(loss: olframe.Loss) -> int:
@@ -80,15 +78,15 @@ class Surrogate(NamedTuple):
         if self.kind == LOGIT:
             # A sure and wrong logit has no curvature where it stands, so measure it along the move.
             move = variance * pull / (1 + variance * stiffness)
-            if abs(move) > 0.01:
+            if abs(move) > c.SMALL_MOVE:
                 stiffness = (feedback.slope_at(held + move) - slope) / (move * self.usual_curvature)
         if self.kind == OTHER:
-            for _ in range(NEWTON_STEPS):
+            for _ in range(c.NEWTON_STEPS):
                 moved = held + variance * pull / (1 + variance * stiffness)
                 if feedback.loss_at(moved) <= feedback.loss_at(held):
                     break
                 stiffness = 2 * stiffness + 1 / variance
-        excess = max(stiffness / STIFFEST, 1.0)
+        excess = max(stiffness / c.STIFFEST, 1.0)
         return pull / excess, stiffness / excess
 
     def at_mode(self, prediction: float, variance: float) -> tuple[float, float]:
@@ -96,23 +94,23 @@ class Surrogate(NamedTuple):
 
         One that touched an exponential at the prediction would overshoot without limit.
         """
-        ceiling = min(max(prediction, self.target), self.high + NEWTON_STEPS / 2)
+        ceiling = min(max(prediction, self.target), self.high + c.NEWTON_STEPS / 2)
         point, pull, stiffness = min(prediction, ceiling), 0.0, 0.0
-        for _ in range(NEWTON_STEPS):
+        for _ in range(c.NEWTON_STEPS):
             stiffness = self.feedback.curvature_at(point) / self.usual_curvature
             pull = -self.feedback.slope_at(point) / self.usual_curvature
             pull += stiffness * (point - prediction)
             end = prediction + variance * pull / (1 + variance * stiffness)
-            if abs(end - point) < 0.05:
+            if abs(end - point) < c.SETTLED_MODE:
                 break
             point = min(end, ceiling)
-        excess = max(stiffness / STIFFEST, 1.0)
+        excess = max(stiffness / c.STIFFEST, 1.0)
         return pull / excess, stiffness / excess
 
     def huber(self, prediction: float, steady: bool) -> tuple[float, float]:
         """Huber's weights in place of the loss: a sharper estimate of the labels' centre."""
         error = self.target - self.held(prediction, steady)
-        reach = 2 * self.usual_error
+        reach = c.CENTRE_HUBER * self.usual_error
         stiffness = self.weight * (reach / abs(error) if abs(error) > reach > 0 else 1.0)
         return stiffness * error, stiffness
 

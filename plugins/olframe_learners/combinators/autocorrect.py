@@ -8,13 +8,13 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.combinators.wrapper import Wrapper, bias_of
-from olframe_learners.parts.constants import AUTOCORRECT_PRIOR, ERROR_MEMORIES, HORIZONS, HUBER
+from olframe_learners.parts.constants import AUTOCORRECT_PRIOR, ERROR_MEMORIES, HUBER, OCTAVES
 from olframe_learners.parts.forecasts import require_experts, target_of
 from olframe_learners.parts.gaussian import Gaussian
-from olframe_learners.parts.horizon_rule import band_of
+from olframe_learners.parts.horizon_rule import octave_of
 from olframe_learners.parts.recent import recent
 
-INNER, BAND, INPUTS = range(3)
+INNER, OCTAVE, INPUTS = range(3)
 COUNT = len(ERROR_MEMORIES) + 1
 """The inputs are the mean errors, and then the last label's distance from the forecast."""
 
@@ -23,7 +23,8 @@ COUNT = len(ERROR_MEMORIES) + 1
 class Autocorrect(Wrapper):
     """Adds to a learner's forecast what its latest errors, and the last label, say of the next.
 
-    Each band of horizons has its own least-squares fit, which starts at no correction.
+    Each octave of horizons (1, 2, 3 to 4, 5 to 8, …) has its own least-squares fit,
+    which starts at no correction.
     """
 
     own_notes = INPUTS + COUNT
@@ -35,8 +36,8 @@ class Autocorrect(Wrapper):
     def initial_state(self, game: olframe.Game) -> "ErrorModel":
         return ErrorModel(
             olframe.make_state(self.learner, game),
-            np.zeros((HORIZONS, COUNT)),
-            np.tile(np.eye(COUNT) / AUTOCORRECT_PRIOR, (HORIZONS, 1, 1)),
+            np.zeros((OCTAVES, COUNT)),
+            np.tile(np.eye(COUNT) / AUTOCORRECT_PRIOR, (OCTAVES, 1, 1)),
             np.zeros(len(ERROR_MEMORIES)),
             game.loss.binary,
             olframe.scalars(rounds=0.0, error=0.0, last_label=0.0, distance=0.0),
@@ -55,25 +56,25 @@ class ErrorModel(NamedTuple):
     scratch: Array
 
     def predict(self, row: olframe.Row, note: Array) -> float:
-        seen, band = self.seen, band_of(row.ahead)
-        note[INNER], note[BAND] = self.inner.predict(row, note[INPUTS + COUNT :]), band
+        seen, octave = self.seen, octave_of(row.ahead)
+        note[INNER], note[OCTAVE] = self.inner.predict(row, note[INPUTS + COUNT :]), octave
         olframe.assign(note[INPUTS:], self.errors, 1.0)
         distance, reach = seen.last_label - note[INNER], HUBER * seen.distance
         note[INPUTS + COUNT - 1] = min(max(distance, -reach), reach)
         if row.ahead == np.inf:
             return note[INNER]
-        return note[INNER] + olframe.dot(self.means[band], note[INPUTS:])
+        return note[INNER] + olframe.dot(self.means[octave], note[INPUTS:])
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, issued, label = self.seen, feedback.issued, target_of(feedback, self.binary)
-        forecast, band = feedback.note[INNER], min(max(int(issued[BAND]), 0), HORIZONS - 1)
+        forecast, octave = feedback.note[INNER], min(max(int(issued[OCTAVE]), 0), OCTAVES - 1)
         seen.rounds += 1
         error = self.tamed(label - forecast, seen.error)
         seen.error = recent(seen.error, abs(error), seen.rounds)
         if seen.error > 1e-100:
             inputs = self.scratch[0]
             olframe.assign(inputs, issued[INPUTS : INPUTS + COUNT], 1 / seen.error)
-            belief = Gaussian(self.means[band], self.covariances[band], self.scratch[1])
+            belief = Gaussian(self.means[octave], self.covariances[octave], self.scratch[1])
             miss = self.tamed(label - issued[INNER], seen.error) / seen.error
             narrowing = 1 / (1 + belief.aim(inputs))
             belief.absorb(narrowing * (miss - olframe.dot(inputs, belief.mean)), narrowing)

@@ -10,8 +10,8 @@ import olframe
 from olframe import Array
 from olframe_learners.parts.constants import (
     BIAS_PRIOR,
+    FORGETTING_DELAY,
     HUBER,
-    MOST_CORRELATION,
     MOST_EXPERTS,
     USUAL_SPREADS,
 )
@@ -35,6 +35,8 @@ class Regression(olframe.Learner):
     """The prior variance of the weights, in all."""
     drift: float = olframe.between(0, 1, 0.0)
     """The share of the prior variance that each round adds. Above 0, large errors count less."""
+    forgetting: float = olframe.between(0, 1000, 0.0)
+    """Round t adds this much more, over (t + 50)², so that the first rows fade as more come."""
     linear: bool = False
     """Forecast with fixed weights and a fixed bias: the same for every level and spread."""
 
@@ -46,23 +48,14 @@ class Regression(olframe.Learner):
 
     def initial_state(self, game: olframe.Game) -> "ExpertFilter":
         size = FIRST_EXPERT + min(game.dim, MOST_EXPERTS)
-        names = (
-            "rounds",
-            "level",
-            "level_variance",
-            "mean_error",
-            "error",
-            "noise",
-            "spread",
-            "last",
-            "echo",
-        )
+        names = "rounds", "level", "level_variance", "mean_error", "error", "noise", "spread"
         return ExpertFilter(
             np.zeros(size),
             olframe.zeros(size, size),
             np.zeros(size),
-            self.prior,
-            self.drift,
+            float(self.prior),
+            float(self.drift),
+            float(self.forgetting),
             self.linear,
             game.loss.binary,
             olframe.scalars(**dict.fromkeys(names, 0.0)),
@@ -78,6 +71,7 @@ class ExpertFilter(NamedTuple):
     """0 for an expert that has never been awake, whose column therefore changes nothing."""
     prior: float
     drift: float
+    forgetting: float
     linear: bool
     binary: bool
     seen: Any
@@ -118,18 +112,13 @@ class ExpertFilter(NamedTuple):
             trust, size = trust * HUBER * seen.error / size, math.sqrt(HUBER * seen.error * size)
         seen.error = recent(seen.error, size, seen.rounds)
         seen.noise = recent(seen.noise, size**2, seen.rounds)
-        signed = math.copysign(size, error)
-        seen.echo, seen.last = recent(seen.echo, signed * seen.last, seen.rounds), signed
-        if self.drift == 0:
-            # Errors that run together hold less evidence than their number.
-            correlation = min(max(seen.echo / (seen.noise + 1e-300), 0.0), MOST_CORRELATION)
-            trust *= (1 - correlation) / (1 + correlation)
         # The errors already hold the filter's own variance, but never only that.
         whole = max(seen.noise, seen.noise / 2 + trust * variance, 1e-8 * seen.mean_error**2)
         if 1e-200 < whole < 1e200:
             belief.absorb(trust * error / whole, trust / whole)
+        drift = self.drift + self.forgetting / (seen.rounds + FORGETTING_DELAY) ** 2
         for slot in range(len(inputs)):
-            self.covariance[slot, slot] += self.drift * self.priors[slot]
+            self.covariance[slot, slot] += drift * self.priors[slot]
 
         seen.spread = recent(seen.spread, spread, seen.rounds)
         seen.mean_error += (abs(label - consensus) - seen.mean_error) / seen.rounds

@@ -1,4 +1,4 @@
-"""The numbers behind the rule of `auto`, its screens, its kept model and its members on experts."""
+"""The tuned numbers of `auto` and of its parts. Only guards against rounding lie elsewhere."""
 
 # The rule at the top.
 DOUBT = 0.5
@@ -17,9 +17,9 @@ LEAP = 3.0
 """A round's regrets are scaled down to at most this many times the largest so far."""
 MOST_EMPHASIS = 1e12
 """How much more than the first rounds a later one may count, once the loss has fallen."""
-HORIZONS = 10
-"""Horizons are judged in this many bands: 1, 2, 3 to 4, 5 to 8, and so on."""
-KEPT_SHARE = 1 / 8
+HORIZONS = 6
+"""Horizons are judged in this many bands: 1, 2 to 4, 5 to 16, 17 to 64, and so on."""
+KEPT_SHARE = 1 / 32
 """The kept model averages weights over about this share of the rounds, the latest."""
 LEAST_WEIGHT = 1e-3
 """An averaged weight below this is dropped, so that a sparse member's zeros stay exact."""
@@ -49,10 +49,10 @@ OPENINGS = 2
 # The members on experts.
 FORGETTING = 1.0
 """In `inverse-loss`, round t counts as t to this power."""
-TIGHT_PRIOR, LOOSE_PRIOR, DRIFT = 0.03, 1.0, 0.03
-"""The parameters of the three regressions."""
-MOST_CORRELATION = 0.9
-"""Successive errors are taken to be no more correlated than this."""
+STEADY_FORGETTING, DRIFT = 10.0, 0.03
+"""The parameters of the two regressions."""
+FORGETTING_DELAY = 50
+"""A regression forgets as if this many rounds had gone before the first."""
 MOST_EXPERTS = 128
 """With more experts than this, `regression` learns a bias and a slope, but no weights."""
 BIAS_PRIOR = 1.0
@@ -63,6 +63,8 @@ USUAL_SPREADS = 3.0
 """Where experts differ by more than this many times the usual, corrections are scaled down."""
 ERROR_MEMORIES = (1.0, 4.0, 24.0)
 """`autocorrect` looks at the mean error of about this many rows."""
+OCTAVES = 10
+"""It has a fit for each of this many ranges of horizons: 1, 2, 3 to 4, 5 to 8, and so on."""
 AUTOCORRECT_PRIOR = 4.0
 """Its coefficients start at 0, as firmly as this many rows would put them there."""
 
@@ -90,3 +92,106 @@ TEST_SHARE = 1 / 16
 SIGNIFICANT, NEARLY_AS_GOOD, FAR_BETTER = 2.0, 1.1, 2.0
 """The average is kept if it leads by the first number of standard deviations, and if its loss is
 either within the second factor of the next row's, or the third factor below the steady model's."""
+
+# The batch ridge fit. A count of rows is for each feature.
+FEWEST_REFITTED, MOST_REFITTED = 8, 512
+"""It runs on this many features. With the labels' own units, it starts where the filters stop."""
+REFIT_GROWTH = 0.15
+"""It is redone when the rows have grown by this share."""
+BLOCK_ROWS, BLOCK_NUMBERS = 32, 2**20
+"""It keeps no more rows than the first, and no more numbers in all than the second."""
+TRIAL_ROWS = 128
+"""After this many rows it ends, unless it still saves `LEAST_GAIN` of the loss."""
+TRIAL_FITS = 2
+"""It has no share until this many of its fits have been scored."""
+FIRST_SHARE, SHARE_PRIOR = 0.7, 4.0
+"""The mean and the precision of the prior on its share."""
+LEAST_SHARE, LAST_SHARE = 0.3, 0.05
+"""A smaller share is dropped, so that zeros stay exact: while it runs, and once it has ended."""
+REFIT_FORGETTING = 3.0
+"""In the evidence for its share, round t counts as t to this power."""
+RIDGE_STEPS = 6
+"""A fit takes at most this many Newton steps."""
+LEAST_PENALTY, LEAST_LOGIT_PENALTY, MOST_PENALTY = 1e-7, 0.02, 100.0
+"""The penalty is worth at least one of the first two in rows, and at most the third times all."""
+OVERSHOOT, PENALTY_LEAP, SETTLED_PENALTY = 1.5, 30.0, 1.15
+"""MacKay's factor on the penalty creeps, so it is raised to the first power. It is held within the
+second number, and the fit stops once it is within the third."""
+LOGIT_BOLDNESS = 0.6
+"""Laplace's approximation asks too much penalty where classes nearly part. It is scaled by this."""
+
+# The member `active-set`.
+MOST_ACTIVE = 47
+ADMISSION = 3.0
+"""The odds at which a feature joins the active set."""
+LEAST_BAR, MOST_BAR, PLAIN_POWER = 0.03, 30.0, 150.0
+"""The odds below which a coefficient is 0 lie between the first two, and are 1 at the third."""
+WIDEST_LOGIT_SLAB = 9.0
+"""Features that part the classes bound no coefficient, and would widen the slab without end."""
+FIRST_SLAB, FIRST_NOISE_ROUNDS = 0.25, 30
+"""The slab starts at the first share of the noise, as that is over the second number of rounds."""
+ACTIVE_FORGETTING, FORGETTING_PERIOD = 0.5, 8
+"""Round t counts as t to the first power, since early rounds were fitted with the wrong features.
+That is seen to once in the second number of rounds."""
+FEWEST_SEARCHED, MOST_SEARCHED, LEAST_DENSITY = 15, 2**14, 1 / 8
+"""The first rows are kept for a batch search on this many features, if this share is not 0."""
+MOST_OPENING_ROWS, MOST_OPENING_NUMBERS = 2048, 2**22
+SCARCE_ROWS, SCARCE_GROWTH, AMPLE_GROWTH = 400, 1.12, 1.6
+"""The search is redone when the rows have grown by the second factor while they are fewer than the
+first number and than twice the features, and later by the third."""
+SEARCHING_SWEEPS, SWEEPS, CHALLENGERS = 10, 13, 8
+"""It sweeps boldly, then soberly, and then tries this many features jointly with the active."""
+FIRST_SPREAD_SHARE, LEAST_CHANCE, LEAST_FREEDOM = 1 / 6, 0.02, 0.3
+"""Its slab starts at the first share of the targets' variance. A coefficient less likely than the
+second is 0, and the third share of the rows is always left to measure the noise."""
+
+# The member `meta-descent`.
+SETTLING_GAIN, TRACKING_GAIN = 1.0, 3.0
+"""Its two gains at the start, for a row of norm 1."""
+META_RATE, MOST_LOG_GAIN = 0.3, 12.0
+"""The step in a gain's logarithm, and how far that may stray."""
+HEADWAY = 10.0
+"""Steps that fall with the rounds start as if this many had passed."""
+INTERCEPT_INFORMATION, LOGIT_INFORMATION = 0.01, 0.3
+"""How many rows its intercepts' start is worth."""
+
+# The member `kalman`. Variances are in units of the noise.
+FILTER_SETTINGS = (
+    (1000.0, 0.0, 0.0, True),
+    (10.0, 0.0, 0.0, False),
+    (0.3, 0.0, 0.0, True),
+    (100.0, 1e-4, 1e-4, False),
+    (100.0, 1e-2, 1e-2, True),
+    (1.0, 0.1, 0.5, True),
+)
+"""Each filter's prior, the drifts of its slopes and its level, and whether it learns the centre."""
+INTERCEPT_PRIOR, LOGIT_INTERCEPT_PRIOR, HINT_SHARE = 100.0, 1.0, 0.1
+"""The intercept's prior, and the share of the slopes' prior that another member's forecast gets."""
+MOST_INVITED, SECURE_EVIDENCE = 14, 9.0
+"""On a wide stream it seats this many features. One with such a squared score keeps its seat."""
+SCALE_FALL, SCALE_RISE, CENTRE_SHIFT = 0.5, 1.4, 0.3
+"""An input's prior is set again when its scale changes by these factors, and its centre when its
+mean moves by this share of its scale."""
+DWARFED = 1000.0
+"""An input is learned afresh when its scale changes by this factor."""
+DOUBT_SHARE = 1 / 4
+"""A logit's uncertainty is averaged over about this share of the rounds."""
+
+# Scales, losses and averages.
+RECENT_ROUNDS, RECENT_SHARE = 10, 1 / 10
+"""A recent average remembers this many rounds, and this share of all."""
+DENSE_SHARE = 0.99
+"""A feature is centred while it is other than 0 in this share of the rows."""
+SCALE_JUMP = 4.0
+"""A feature has jumped if one row raises its variance by this factor."""
+STIFFEST = 1e4
+"""No row counts for more than this many ordinary ones, or a filter would lose its precision."""
+NEWTON_STEPS, SMALL_MOVE, SETTLED_MODE = 30, 0.01, 0.05
+"""A round's parabola is sought in at most this many steps. A logit that moves less than the second
+number needs none, and a rate's logarithm is found to within the third."""
+CENTRE_HUBER = 2.0
+"""A lane that learns the labels' centre counts no error as more than this many usual ones."""
+MARGIN_RATE, MARGIN_MEMORY = 1.5, 4.0
+"""A margin's step size, and the fewest rounds over which its error is averaged."""
+TEST_ROUNDS = 30
+"""The frozen models are compared over this many rounds more than `TEST_SHARE` gives."""

@@ -18,6 +18,7 @@ from olframe_learners.parts.constants import (
     LEAST_GAIN,
     LEAST_WEIGHT,
     MOST_EMPHASIS,
+    OCTAVES,
     TAX,
 )
 from olframe_learners.parts.recent import recent
@@ -36,12 +37,18 @@ def note_size(members: int) -> int:
 
 
 @olframe.kernel
-def band_of(ahead: float) -> int:
+def octave_of(ahead: float) -> int:
     """0 for the next row, 1 for the second, 2 up to the fourth, 3 up to the eighth, and so on."""
-    band = 0
-    while band < HORIZONS - 1 and ahead > 1 << band:
-        band += 1
-    return band
+    octave = 0
+    while octave < OCTAVES - 1 and ahead > 1 << octave:
+        octave += 1
+    return octave
+
+
+@olframe.kernel
+def band_of(ahead: float) -> int:
+    """The next row has a band to itself. Further ones span two octaves, to pool their evidence."""
+    return min((octave_of(ahead) + 1) // 2, HORIZONS - 1)
 
 
 @olframe.compiled
@@ -77,11 +84,16 @@ class HorizonRule(NamedTuple):
     def share_at(self, ahead: float) -> float:
         return self.gates[band_of(ahead), SHARE] if ahead < math.inf else 0.0
 
+    def kept_share(self, ahead: float) -> float:
+        """The kept forecast's weight at this horizon."""
+        share = self.share_at(ahead)
+        return 1 - share + share * self.rules[band_of(ahead), WEIGHT, 0]
+
     def share_out(self, ahead: float, out: Array) -> None:
         """Each member's weight at this horizon, with its part of the kept forecast."""
         weights, share = self.rules[band_of(ahead), WEIGHT], self.share_at(ahead)
         for k in range(len(out)):
-            out[k] = share * weights[1 + k] + (1 - share + share * weights[0]) * self.kept[k]
+            out[k] = share * weights[1 + k] + self.kept_share(ahead) * self.kept[k]
 
     def learn(self, feedback: olframe.Feedback, present: Array) -> None:
         """Judge the forecasts that were issued, at the horizon for which they were issued.

@@ -8,6 +8,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_learners.parts import constants as c
 
 
 @olframe.compiled
@@ -33,8 +34,10 @@ class Margins(NamedTuple):
         reach = olframe.largest_magnitude(self.error)
         bend = feedback.slope_at(label + reach) - feedback.slope_at(label - reach)
         seen.bend += (bend - seen.bend) / seen.rounds
-        rate = 1.5 / math.sqrt(seen.rounds + 10) / seen.bend if seen.bend > 0 else 0.0
-        memory = min(max(seen.rounds - 1, 1.0), 4 + math.sqrt(seen.rounds) / 2)
+        rate = (
+            c.MARGIN_RATE / math.sqrt(seen.rounds + c.HEADWAY) / seen.bend if seen.bend > 0 else 0.0
+        )
+        memory = min(max(seen.rounds - 1, 1.0), c.MARGIN_MEMORY + math.sqrt(seen.rounds) / 2)
         for lane in range(len(centres)):
             if self.wanted[lane] and math.isfinite(centres[lane]):
                 self.multiple[lane] -= rate * feedback.slope_at(centres[lane] + self.margin(lane))
