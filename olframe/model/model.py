@@ -1,8 +1,7 @@
 """A learner that is fed from Python, a row or a batch at a time."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +11,16 @@ from olframe.data.matrices import batches_of, numeric
 from olframe.data.schema import Schema
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
-from olframe.model.document import Document, JobRecord, Storable
+from olframe.model.document import Document, JobRecord, Key, Storable
 from olframe.model.frozen import Frozen, freeze
 from olframe.model.rows import encode_rows
+from olframe.model.saving import export_stepper, restore_stepper
 from olframe.model.serving import ServingModel
 from olframe.model.settings import games, resolved
 from olframe.model.single import RowPasses
 from olframe.model.stepping import Observers, Stepper
 from olframe.model.terms import named_terms
+from olframe.model.undoing import Undo
 from olframe.model.waiting import MAX_PENDING
 from olframe.options import ModelOptions, TableOptions, plugins
 from olframe.protocol.feature import Term
@@ -118,21 +119,17 @@ class Model(ServingModel, Storable):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn rows in order, skipping those whose label is NaN. If one is refused, none is."""
-        with self._lock, self.undone_on_refusal() as guarded:
-            x, labels = self.encode(X, y)
-            weights = None if sample_weight is None else numeric(sample_weight, "weights")
-            self.learn_batches(guarded(x, batches_of(x, labels, weights)))
-        return self
-
-    @contextmanager
-    def undone_on_refusal(self) -> Iterator[Any]:
-        with self.schema.undone_on_refusal(), self._labels.undone_on_refusal():
+        with self._lock, self.schema.undone_on_refusal(), self._labels.undone_on_refusal():
+            undo = Undo(self.stepper)
             try:
-                with self.stepper.undone_on_refusal() as guarded:
-                    yield guarded
+                x, labels = self.encode(X, y)
+                weights = None if sample_weight is None else numeric(sample_weight, "weights")
+                self.learn_batches(undo.guard(x, batches_of(x, labels, weights)))
             except InputError:
+                undo.roll_back()
                 self._passes = RowPasses(self.schema)
                 raise
+        return self
 
     def encode(self, X: Any, y: Any) -> tuple[Any, Array]:
         """Rows that are about to be learned, in the model's coordinates, and their labels."""
@@ -246,16 +243,15 @@ class Model(ServingModel, Storable):
         self.restore(document.series[()][0])
 
     def export(self) -> dict[str, Any]:
-        return self.stepper.export() | {"opening": self._labels.export()}
+        return export_stepper(self.stepper) | {"opening": self._labels.export()}
 
     def restore(self, saved: dict[str, Any]) -> None:
-        stale, noted = self.stepper.restore(saved), len(saved["waiting"]["predictions"])
+        stale, noted = restore_stepper(self.stepper, saved), len(saved["waiting"]["predictions"])
         self._labels.restore(saved["opening"])
         if stale:
             self._note_again(noted)
         self._issue_again(noted)
 
     def _document(self) -> dict[str, Any]:
-        return Document(
-            self.schema, self.stepper.settings, {(): [self.export()]}, self.job
-        ).export()
+        series: dict[Key, Any] = {(): [self.export()]}
+        return Document(self.schema, self.stepper.settings, series, self.job).export()

@@ -1,9 +1,7 @@
 """A model's side that faces the engine: batches in its own coordinates go in, predictions out."""
 
-import copy
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -20,7 +18,7 @@ from olframe.engine.loop import PREDICT, SCORE, STEP
 from olframe.engine.meters import choose_meters
 from olframe.engine.pairing import note_size
 from olframe.engine.player import Pass, Player, new_player
-from olframe.errors import InputError, RowError
+from olframe.errors import RowError
 from olframe.geometry.vectors import Array
 from olframe.model.terms import kept_terms
 from olframe.model.waiting import BlockQueue, Issued, WaitingRows, gathered, labelled, table_id
@@ -33,8 +31,7 @@ from olframe.protocol.game import Game
 from olframe.protocol.result import Result
 from olframe.registry.plugins import installed
 from olframe.registry.specs import describe
-from olframe.state.damage import require
-from olframe.state.players import export_player, import_player, was_migrated
+from olframe.state.players import export_player, import_player
 
 INTERCEPT = "(intercept)"
 
@@ -67,6 +64,17 @@ class Stepper:
         return int(self.player.tally.learned) if self.player else 0
 
     @property
+    def class_room(self) -> int:
+        """For how many classes a player needs room."""
+        return max(len(self.schema.classes.names), 1) if self.game.classes else 0
+
+    @property
+    def note_size(self) -> int:
+        if self.player:
+            return self.player.note_size
+        return note_size(self.learner, attrs.evolve(self.game, classes=self.class_room))
+
+    @property
     def blanks(self) -> int:
         """How many rows have been set aside without a label since the newest that had one."""
         return int(self.player.tally.blanks) if self.player else self.waiting.added
@@ -93,11 +101,11 @@ class Stepper:
         player = self.player
         if player and not (self.game.experts and width > player.game.dim):
             return player
-        purpose = width, self.learned, self._class_room
+        purpose = width, self.learned, self.class_room
         if not self._stand_in or self._stand_in[0] != purpose:
             with jit.interpreted(self.debug):
                 stand_in = (
-                    self._imported(export_player(player)) if player else self._new_player(width)
+                    self.imported(export_player(player)) if player else self._new_player(width)
                 )
                 if stand_in.game.dim < width:
                     stand_in.grow(width)
@@ -157,9 +165,18 @@ class Stepper:
 
         self._in_turn(batches, forecast)
 
+    def try_out(self, player: Player, batches: Sequence[Batch]) -> None:
+        """Raise what learning these rows would, and leave no trace."""
+        tally = player.tally.copy()
+        try:
+            self._in_turn(batches, lambda batch, _: self._pass(player, batch, PREDICT | SCORE))
+        finally:
+            for name in tally.dtype.names:
+                player.tally[name] = tally[name]
+
     def empty_predictions(self, count: int) -> Array:
         """An array for `learn` or `predict` to fill. Under softmax, a column for each class."""
-        return np.empty((count, self._class_room) if self.game.classes else count)
+        return np.empty((count, self.class_room) if self.game.classes else count)
 
     def classes(self, player: Player | None = None) -> tuple[Sequence[Any], Array]:
         """Under softmax, the labels and the numbers of the classes that take part, as shown."""
@@ -218,33 +235,6 @@ class Stepper:
         self.player = self.engine = self._stand_in = None
         self.learn(map(self._with_every_expert, batches))
 
-    @contextmanager
-    def undone_on_refusal(self) -> Iterator[Callable[[Any, Iterable[Batch]], Iterable[Batch]]]:
-        """Yield a function through which the matrix and the batches to be learned must pass."""
-        player, engine, saved = self.player, self.engine, None
-
-        def guarded(x: Any, batches: Iterable[Batch]) -> Iterable[Batch]:
-            nonlocal saved
-            if player is None or player is not self.player:
-                return batches
-            # To undo takes a copy of the state. Few rows are cheaper to try out beforehand.
-            grows = not hasattr(x, "indptr") and x.shape[1] + self.game.intercept > player.game.dim
-            grows |= self._class_room > player.game.classes
-            are_few = x.size < 10 * player.game.dim and not grows
-            if not are_few:
-                saved = copy.deepcopy(export_player(player))
-            if are_few or self.running().watched:
-                self._try_out(player, batches := list(batches))
-            return batches
-
-        try:
-            yield guarded
-        except InputError:
-            self.player, self.engine = self._imported(saved) if saved else player, engine
-            if engine and self.player:
-                engine.player = self.player
-            raise
-
     def point(self) -> Array:
         """The kept model, with an entry for each of the schema's features.
 
@@ -262,40 +252,6 @@ class Stepper:
     def bias(self) -> float:
         return self.player.bias() if self.player and self.game.experts else 0.0
 
-    def export(self) -> dict[str, Any]:
-        player = self.player and export_player(self.player)
-        return {
-            "player": player,
-            "waiting": self.waiting.export(self.learned, self._saved_note_size),
-            "queue": self.queue.export(self._saved_note_size),
-        }
-
-    def restore(self, saved: dict[str, Any]) -> bool:
-        """Say whether the notes are an earlier revision's, and must be written again."""
-        width = self.schema.features.width
-        if saved["player"]:
-            dim, most = saved["player"]["dim"], 2 * (width + 1) + 1
-            require(
-                dim <= (width if self.game.experts else most), "the model outgrows its features"
-            )
-            classes = saved["player"].get("classes", 0)
-            require(classes <= self._class_room, "the model has classes that have no names")
-            self.player = self._imported(saved["player"])
-        size = self._saved_note_size
-        waiting, queue = saved["waiting"], saved["queue"]
-        # A learner that has not started keeps no revision, and loses nothing by new notes.
-        stale = not self.player or was_migrated(self.player, saved["player"])
-        if stale:
-            waiting = waiting | {"notes": np.zeros((len(waiting["notes"]), size))}
-            if queue["notes"] is not None:
-                queue = queue | {"notes": np.zeros((len(queue["notes"]), size))}
-        self.waiting = WaitingRows.restore(waiting, size)
-        self.queue = BlockQueue.restore(queue, self.settings.delay, size)
-        self.queue.waiting = self.waiting
-        if stale and self.queue.rows is not None and len(self.queue):
-            self.queue.notes = self.notes_on(self.queue.rows, 0)
-        return stale
-
     def notes_on(self, rows: Batch, waiting: int) -> Array:
         """What the learner would now note of rows that follow this many without labels."""
         rows = self._with_every_expert(rows)
@@ -303,19 +259,19 @@ class Stepper:
         notes = np.zeros((len(rows), player.note_size))
         return self._pass(player, rows, PREDICT, waiting, notes=notes).notes
 
+    def imported(self, saved: dict[str, Any]) -> Player:
+        with jit.interpreted(self.debug):
+            return import_player(self.learner, self.game, saved)
+
     def _with_every_expert(self, rows: Batch) -> Batch:
         """Those who have joined since the rows were forecast were asleep."""
         nobody = Batch(np.empty((0, self.schema.features.width)))
         return concatenate([rows, nobody]) if self.game.experts else rows
 
-    @property
-    def _class_room(self) -> int:
-        return max(len(self.schema.classes.names), 1) if self.game.classes else 0
-
     def _in_turn(self, batches: Iterable[Batch], play: Callable[[Batch, slice], Any]) -> None:
         """Play batches of a size that suits the engine, each with its place among all the rows."""
         self.make_class_room()
-        done, size = 0, self._note_size(self._class_room) if self.game.classes else 0
+        done, size = 0, self.note_size if self.game.classes else 0
         for batch in pacing.limited(batches, None, size):
             try:
                 play(batch, slice(done, done + len(batch)))
@@ -323,21 +279,6 @@ class Stepper:
                 # A row that an earlier call left in the queue comes before the first of these.
                 raise error.moved(max(done, -error.row)) from None
             done += len(batch)
-
-    def _note_size(self, classes: int) -> int:
-        return note_size(self.learner, attrs.evolve(self.game, classes=classes))
-
-    @property
-    def _saved_note_size(self) -> int:
-        return self.player.note_size if self.player else self._note_size(self._class_room)
-
-    def _try_out(self, player: Player, batches: Sequence[Batch]) -> None:
-        tally = player.tally.copy()
-        try:
-            self._in_turn(batches, lambda batch, _: self._pass(player, batch, PREDICT | SCORE))
-        finally:
-            for name in tally.dtype.names:
-                player.tally[name] = tally[name]
 
     def _pass(
         self, player: Player, batch: Batch, actions: int, waiting: float = 0, **options: Any
@@ -358,10 +299,6 @@ class Stepper:
         with jit.interpreted(self.debug):
             self.make_class_room(player := new_player(self.learner, game))
         return player
-
-    def _imported(self, saved: dict[str, Any]) -> Player:
-        with jit.interpreted(self.debug):
-            return import_player(self.learner, self.game, saved)
 
 
 def coordinate_names(features: Features, intercept: bool, coordinates: Iterable[int]) -> list[str]:
