@@ -1,7 +1,10 @@
 """The learner protocol."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Protocol
+
+import attrs
+import numpy as np
 
 from olframe.geometry.domains import Domain
 from olframe.geometry.vectors import Array
@@ -73,6 +76,26 @@ class Learner:
         """A theorem's bound on the regret after each of `rounds`, where one holds in this game."""
         return None
 
+    def skips_zeros(self, game: Game) -> bool:
+        """Whether a sparse row costs it only its non-zeros. A composite does if its members do.
+
+        On wide sparse rows, any other learner is shown only the features that have occurred.
+        """
+        members = [it for it in _parameters(self) if isinstance(it, Learner)]
+        return bool(members) and all(member.skips_zeros(game) for member in members)
+
+    def treats_features_alike(self) -> bool:
+        """Whether the features may be shown to it under other numbers.
+
+        A parameter that is a list, a mapping or a function may single one out, and so forbids it.
+        """
+        return all(
+            it.treats_features_alike()
+            if isinstance(it, Learner)
+            else not (callable(it) or isinstance(it, tuple | list | set | Mapping | np.ndarray))
+            for it in _parameters(self)
+        )
+
     def note_size(self, game: Game) -> int:
         """How many numbers `predict` writes to the note. It may not depend on the dimension."""
         return 0
@@ -91,3 +114,13 @@ class Learner:
 
     def update(self, gradient: Any) -> None:
         """Learn from the loss's gradient at the point played, or from what `needs` names."""
+
+
+def _parameters(learner: Any) -> list[Any]:
+    """Their values, with a list of learners taken apart."""
+    named = attrs.asdict(learner, recurse=False) if attrs.has(type(learner)) else vars(learner)
+    values: list[Any] = []
+    for value in named.values():
+        is_team = isinstance(value, tuple | list) and all(isinstance(it, Learner) for it in value)
+        values += value if is_team else [value]
+    return values
