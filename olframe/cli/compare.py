@@ -43,7 +43,7 @@ def compare(
         seeds: How many. By default 5.
         rounds: How many in each run. By default 100,000, or a whole table.
         meter: Specs. By default, all the usual ones that apply.
-        rank: The series to rank by, lowest first. By default the regret, or else the loss.
+        rank: The series to rank by, best first. By default the regret, or else the loss.
         tuning_seeds: How many other seeds choose a grid's winner. By default 3.
         checkpoints: Read the meters this many times, evenly spaced. By default, log-spaced.
         jobs: How many processes. By default, one for each core.
@@ -52,6 +52,7 @@ def compare(
         as_json: Print one JSON object instead of the leaderboards.
         debug: Run the learners interpreted, in this process, so that print and pdb work.
     """
+    from olframe.display.activity import working
     from olframe.display.leaderboard import Leaderboard, print_comparison
     from olframe.display.summary import print_json
     from olframe.report.folder import PAGE
@@ -75,7 +76,8 @@ def compare(
             raise
         result = board.latest
         if out:
-            report.write(out, result.records, rank=result.rank)
+            with working("drawing the report"):
+                report.write(out, result.records, rank=result.rank)
     if result.finished and not result.runs:
         first = result.records[0]
         why = f"{first.learner} on {first.env}: {first.status}: {first.reason}"

@@ -65,12 +65,13 @@ def predict(file: File, /, *, flags: PredictFlags = None) -> None:  # type: igno
         file: Rows like those that the state was learned from; - for standard input.
     """
     spare_pandas()
+    from olframe.display.activity import working
     from olframe.display.text import console, plain
     from olframe.jobs.running import Request, predict_table
 
-    _, reader, _ = predict_table(
-        Request.of(PREDICT, file, {"predictions": PRINTED} | _given(flags))
-    )
+    request = Request.of(PREDICT, file, {"predictions": PRINTED} | _given(flags))
+    with working("forecasting", live=_may_draw(request)):
+        _, reader, _ = predict_table(request)
     reader.roles.categories = []
     for note in reader.notes():
         console(stderr=True).print(plain(note, "dim"), soft_wrap=True)
@@ -87,14 +88,12 @@ def _run_and_show(command: str, file: Path, given: dict[str, Any], as_json: bool
     from olframe.display.outcome import print_outcome
     from olframe.display.summary import print_json
     from olframe.jobs.running import Request, run_job
-    from olframe.state.atomic import descriptor_of
 
     request = Request.of(command, file, given)
-    paths = filter(None, request.run.outputs.values())
-    prints = any(path == PRINTED or descriptor_of(path) == 1 for path in paths)
+    prints = _prints(request)
     if as_json and prints:
         raise InputError("--json and a CSV file cannot both go to standard output")
-    with watching(live=not request.run.debug) as displays:
+    with watching(live=_may_draw(request)) as displays:
         outcome = run_job(request, displays=displays)
     if as_json:
         print_json(outcome.as_json())
@@ -102,6 +101,19 @@ def _run_and_show(command: str, file: Path, given: dict[str, Any], as_json: bool
         print_outcome(outcome, stderr=prints)
     if outcome.page:
         announce(outcome.page)
+
+
+def _prints(request: Any) -> bool:
+    """Whether a CSV file goes to standard output."""
+    from olframe.state.atomic import descriptor_of
+
+    paths = filter(None, request.run.outputs.values())
+    return any(path == PRINTED or descriptor_of(path) == 1 for path in paths)
+
+
+def _may_draw(request: Any) -> bool:
+    """A live display would draw over a debugger, or over rows that are printed."""
+    return not (request.run.debug or (_prints(request) and sys.stdout.isatty()))
 
 
 def spare_pandas() -> None:

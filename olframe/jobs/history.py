@@ -5,6 +5,7 @@ import datetime
 import attrs
 import numpy as np
 
+from olframe.announcements import phase
 from olframe.data.reader import Reader, Rows
 from olframe.data.series import Key, series_name
 from olframe.errors import InputError
@@ -36,6 +37,7 @@ def cases_of(rows: Rows) -> Cases:
     return Cases(rows.series, rows.batch, rows.by_level, moments)
 
 
+@phase("setting the table against the state")
 def catch_up(job: Job, reader: Reader, ignore_revisions: bool) -> Update:
     """Learn the labels that were awaited, and find the series that must be learned again."""
     update, group, arrivals = Update(), job.group, {}

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from olframe.announcements import phase
 from olframe.data.cells import folded
 from olframe.data.classes import canonical
 from olframe.data.schema import Schema
@@ -53,6 +54,7 @@ class Job:
         return cls(new_forecaster(Schema.new(experts, options, settings.loss, classes), settings))
 
     @classmethod
+    @phase("opening the state")
     def load(cls, state: Path, experts: bool | None, given: Mapping[str, Any]) -> "Job":
         """A saved job or model, if the options now given agree with it."""
         plugins = {

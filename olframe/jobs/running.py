@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from olframe import jit, report
+from olframe.announcements import phase
 from olframe.data.inputs import Input
 from olframe.data.reader import Reader
 from olframe.errors import InputError
@@ -57,6 +58,7 @@ class Request:
         named = {"the input": self.data, "the --awake file": self.run.awake}
         return {role: it for role, it in named.items() if isinstance(it, Path) and str(it) != "-"}
 
+    @phase("reading the table")
     def reader(self, stack: ExitStack, job: Job, rereads: bool = False) -> Reader:
         schema, predicting = job.group.schema, self.command == PREDICT
         keeps_empty_rows = predicting and not schema.options.by

@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from olframe.announcements import phase
 from olframe.data.schema import Schema
 from olframe.data.series import Key
 from olframe.model.settings import export_settings, import_settings
@@ -58,7 +59,7 @@ class Storable(abc.ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it, its waiting rows included, for `olframe.load` and for `--state`."""
-        with self._lock:
+        with self._lock, phase("saving the state"):
             write_document(path, self._document())
 
     def __getstate__(self) -> dict[str, Any]:
