@@ -237,9 +237,13 @@ class Selection(NamedTuple):
         if not kept.seen.due:
             return self
         if kept.wants_refit() and (fit := kept.refit(bool(self.first), CAPACITY - 1)):
+            found, rows = set(fit.columns[fit.active]), kept.log.seen.rows
+            if not found or found != set(self.columns[1 : self.seen.used]):
+                kept.seen.changed_at = rows
             self._adopt(fit)
+            settled = rows >= c.SETTLED_SEARCH * max(kept.seen.changed_at, 2 * c.OPENING)
             # Refits are for sparse truths.
-            kept.log.seen.closed = self.seen.used == CAPACITY
+            kept.log.seen.closed = settled or self.seen.used == CAPACITY
         # A state that stays the same object need not be bound to the loop again.
         extended = kept.extended()
         return self if extended is kept else self._replace(opening=extended)

@@ -64,8 +64,9 @@ def _carry_scales(new: scales.Scales, old: Saved) -> None:
     used = np.flatnonzero(old["table"][:, scales.NONZERO])
     new.table[used, : scales.LOW] = old["table"][used]
     mean, variance = new.table[used, scales.MEAN], new.table[used, scales.VARIANCE]
-    new.table[used, scales.LOW] = mean - REACH * np.sqrt(variance)
-    new.table[used, scales.HIGH] = mean + REACH * np.sqrt(variance)
+    # A heavy tail can put one of n values √n deviations out.
+    reach = np.sqrt(variance * np.maximum(REACH**2, new.table[used, scales.NONZERO] / REACH))
+    new.table[used, scales.LOW], new.table[used, scales.HIGH] = mean - reach, mean + reach
     _carried(new.seen, old["seen"])
     new.seen.reach = used.max(initial=0) + 1
 
@@ -162,12 +163,15 @@ def _start_regression(new: ExpertFilter, old: Saved, shares: Array, error: float
     if FIRST_EXPERT + experts != len(new.mean):
         return
     own = slice(OLD_FIRST_EXPERT, OLD_FIRST_EXPERT + experts)
-    anchor = (1 - theta[own].sum()) * (poly + median) / 2
-    weights = theta[own] + anchor + theta[OLD_DISAGREEMENT] * (poly - median)
+    # The old inputs were distances from an anchor, which took the weight that the others left.
+    anchor = (poly + median) / 2
+    change = np.eye(experts) - anchor[:, None]
+    weights = change @ theta[own] + anchor + theta[OLD_DISAGREEMENT] * (poly - median)
     met = panel["met"] / panel["met"].sum()
     new.mean[FIRST_EXPERT:], new.priors[FIRST_EXPERT:] = weights - met, new.prior * met
     covariance = error**2 * np.tensordot(shares, bank["covariances"][:, own, own], 1)
-    new.covariance[FIRST_EXPERT:, FIRST_EXPERT:] = covariance
+    covariance = change @ covariance @ change.T
+    new.covariance[FIRST_EXPERT:, FIRST_EXPERT:] = (covariance + covariance.T) / 2
 
 
 def _start_rules(rule: HorizonRule, old: Saved, played: Any, steady: Array) -> None:

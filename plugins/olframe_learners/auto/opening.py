@@ -91,4 +91,4 @@ class Opening(NamedTuple):
 
 
 def opening(dim: int) -> Opening:
-    return Opening(row_log(dim, c.MOST_SEARCHED), olframe.scalars(due=False))
+    return Opening(row_log(dim, c.MOST_SEARCHED), olframe.scalars(due=False, changed_at=0))

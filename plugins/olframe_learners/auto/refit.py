@@ -75,11 +75,12 @@ class Refit(NamedTuple):
             if not self._fit(game, past, origin, letting_go):
                 return self._ended()
         self.rival[: len(steady)] = steady
-        if seen.rounds > c.TRIAL_ROWS * reach and seen.gain < c.LEAST_GAIN * seen.loss:
+        idle = seen.share == 0 and seen.rounds > c.SHORT_TRIAL * reach
+        if (idle or seen.rounds > c.LONG_TRIAL * reach) and seen.gain < c.LEAST_GAIN * seen.loss:
             return self._ended()
         log = log.emptied() if letting_go else log
         seen.judged = log.seen.rows
-        coming = min(max(math.ceil(c.REFIT_GROWTH * seen.rounds), c.OPENING), block)
+        coming = min(max(math.ceil(c.REFIT_GROWTH * max(seen.rounds, reach)), c.OPENING), block)
         log = log.with_room(log.seen.rows + coming)
         return self._replace(log=log, table=past.table, gram=past.gram)
 

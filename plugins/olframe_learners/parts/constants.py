@@ -97,14 +97,15 @@ either within the second factor of the next row's, or the third factor below the
 FEWEST_REFITTED, MOST_REFITTED = 8, 512
 """It runs on this many features. With the labels' own units, it starts where the filters stop."""
 REFIT_GROWTH = 0.15
-"""It is redone when the rows have grown by this share."""
+"""It is redone when the rows have grown by this share of their number, or of the features'."""
 BLOCK_ROWS, BLOCK_NUMBERS = 32, 2**20
 """It keeps no more rows than the first, and no more numbers in all than the second."""
-TRIAL_ROWS = 128
-"""After this many rows it ends, unless it still saves `LEAST_GAIN` of the loss."""
+SHORT_TRIAL, LONG_TRIAL = 16, 128
+"""It ends after the second number of rows, or after the first if it has no share, unless it still
+saves `LEAST_GAIN` of the loss."""
 TRIAL_FITS = 2
 """It has no share until this many of its fits have been scored."""
-FIRST_SHARE, SHARE_PRIOR = 0.7, 4.0
+FIRST_SHARE, SHARE_PRIOR = 0.4, 4.0
 """The mean and the precision of the prior on its share."""
 LEAST_SHARE, LAST_SHARE = 0.3, 0.05
 """A smaller share is dropped, so that zeros stay exact: while it runs, and once it has ended."""
@@ -139,6 +140,8 @@ MOST_OPENING_ROWS, MOST_OPENING_NUMBERS = 2048, 2**22
 SCARCE_ROWS, SCARCE_GROWTH, AMPLE_GROWTH = 400, 1.12, 1.6
 """The search is redone when the rows have grown by the second factor while they are fewer than the
 first number and than twice the features, and later by the third."""
+SETTLED_SEARCH = 2.5
+"""It ends once it has found the same features while the rows grew by this factor."""
 SEARCHING_SWEEPS, SWEEPS, CHALLENGERS = 10, 13, 8
 """It sweeps boldly, then soberly, and then tries this many features jointly with the active."""
 FIRST_SPREAD_SHARE, LEAST_CHANCE, LEAST_FREEDOM = 1 / 6, 0.02, 0.3
