@@ -42,6 +42,9 @@ class Auto(olframe.Learner):
     def check(self, game: olframe.Game) -> None:
         self.for_game(game).check(game)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return self.for_game(game).skips_zeros(game)
+
     def plays_in(self, game: olframe.Game) -> olframe.Domain:
         return self.for_game(game).plays_in(game)
 

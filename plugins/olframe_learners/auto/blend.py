@@ -250,6 +250,9 @@ class Blended(olframe.Learner):
             raise olframe.UnsuitableError("it learns from features, not from experts")
         game.require_memory(27 * game.dim)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return True
+
     def plays_in(self, game: olframe.Game) -> olframe.Domain:
         return olframe.Everywhere(free=game.domain.free)
 

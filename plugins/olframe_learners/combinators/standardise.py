@@ -29,6 +29,9 @@ class Standardise(Wrapper):
             raise olframe.UnsuitableError("it scales features, and experts share the label's scale")
         super().check(game)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return False
+
     def plays_in(self, game: olframe.Game) -> olframe.Domain:
         return olframe.Everywhere(free=game.domain.free)
 

@@ -39,6 +39,9 @@ class Mix(olframe.Learner):
         for member in self.members:
             olframe.check_pairing(member, game)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return all(member.skips_zeros(game) for member in self.members)
+
     def plays_in(self, game: olframe.Game) -> olframe.Domain:
         domains = {member.plays_in(game) for member in self.members}
         if all(domain.is_a(olframe.L1Ball) for domain in domains):
