@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.model.model import Model
+from olframe.options import plugins
 from olframe.protocol.loss import Loss
 from olframe.registry.specs import describe, resolve
 
@@ -38,7 +39,17 @@ class _Online(BaseEstimator):
 
     def _rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **ROWS)
+        return self._named(validate_data(self, X, reset=False, **ROWS))
+
+    def _named(self, X: Any) -> Any:
+        """Checked rows, with the frame's names again if one of the `features` speaks of them."""
+        names = list(getattr(self, "feature_names_in_", ()))
+        features = (resolve("features", spec) for spec in plugins(self.features or ()))
+        if not any(column in names for it in features for column in it.needs()):
+            return X
+        import pyarrow as pa  # It is slow to import.
+
+        return pa.table(list((X.toarray() if hasattr(X, "toarray") else X).T.astype(float)), names)
 
 
 class Regressor(RegressorMixin, _Online):
@@ -62,7 +73,7 @@ class Regressor(RegressorMixin, _Online):
         first = not hasattr(self, "model_")
         X, y = validate_data(self, X, y, reset=first, y_numeric=True, **ROWS)
         model: Model = self._new_model(self.loss) if first else self.model_
-        self.model_: Model = model.partial_fit(X, y, sample_weight)
+        self.model_: Model = model.partial_fit(self._named(X), y, sample_weight)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -124,6 +135,7 @@ class Classifier(ClassifierMixin, _Online):
             self._new_models(len(known)) if first else self.models_,
             known.searchsorted(y),
         )
+        X = self._named(X)
         for number, model in enumerate(models):
             model.partial_fit(X, numbers if len(models) == 1 else numbers == number, sample_weight)
         self.classes_: Array = known

@@ -84,6 +84,18 @@ def test_rivers_classifier_meets_a_third_class_by_rows_or_by_frames(library):
     assert by_frames.predict_many(library.DataFrame(rows))[0] == max(expected, key=expected.get)
 
 
+def test_features_may_name_a_frames_columns_in_both_libraries():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)), columns=["a", "b"])
+    y, options = frame["a"] * frame["b"], {"features": "cross:columns=a*b"}
+    regressor = olframe.sklearn.Regressor("adagrad:step=1", **options).fit(frame, y)
+    assert regressor.score(frame, y) > 0.99
+    classifier = olframe.sklearn.Classifier("adagrad:step=1", **options).fit(frame, y > 0)
+    assert classifier.score(frame, y > 0) > 0.9
+    online = olframe.river.Regressor("adagrad:step=1", **options)
+    online.learn_many(frame, y)
+    assert online.model.named_coefficients == pytest.approx(regressor.model_.named_coefficients)
+
+
 def test_the_hinge_loss_gives_no_probabilities():
     assert not hasattr(olframe.sklearn.Classifier(loss="hinge"), "predict_proba")
     with pytest.raises(olframe.InputError, match="gives probabilities"):
