@@ -16,6 +16,8 @@ CONFIDENCE = 0.95
 CUMULATIVE = "regret", "excess_risk"
 RANKED_BY = *CUMULATIVE, "loss"
 """Unless the user names a series, learners are ranked by the first of these that all have."""
+GAINS = "accuracy", "precision", "recall", "wealth"
+"""The series in which more is better. In any other, less is."""
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -60,6 +62,19 @@ class Ranking:
         mean = self.final[self.ranked_by].mean if self.ranked_by in self.final else math.nan
         return math.inf if math.isnan(mean) else mean
 
+    @property
+    def cost(self) -> float:
+        """The score with the sign that makes less better. Without one, it is infinite."""
+        return _cost(self.ranked_by, self.score) if self.score < math.inf else math.inf
+
+    @property
+    def behind(self) -> Estimate | None:
+        """The difference with that sign."""
+        if self.difference is None or self.ranked_by not in GAINS:
+            return self.difference
+        mean, low, high = self.difference
+        return Estimate(0 - mean, -high, -low)
+
 
 def estimate(samples: Any) -> Estimate:
     """Along the first axis, which is the seeds'."""
@@ -90,7 +105,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 
 def leaderboards(records: Iterable[Record], rank: str | None = None) -> dict[str, list[Ranking]]:
-    """For each environment, its learners by rank, then those without one. Lower is better."""
+    """For each environment, its learners by rank, then those without one."""
     by_env = grouped(records, lambda record: record.env)
     return {env: _leaderboard(runs, rank) for env, runs in by_env.items()}
 
@@ -107,14 +122,18 @@ def _leaderboard(records: Sequence[Record], rank: str | None) -> list[Ranking]:
         is_grid = any(run.tuning for run in runs)
         winner = _winner(points, standings) if is_grid else standings[runs[0].learner]
         board += standings.values()
-        ranked += [winner] if winner and winner.score < math.inf else []
-    ranked.sort(key=lambda standing: standing.score)
+        ranked += [winner] if winner and winner.cost < math.inf else []
+    ranked.sort(key=lambda standing: standing.cost)
     for place, standing in enumerate(ranked, 1):
         standing.rank = place
     for standing in board:
-        if ranked and standing is not ranked[0] and standing.score < math.inf:
+        if ranked and standing is not ranked[0] and standing.cost < math.inf:
             standing.difference = _paired(standing, ranked[0])
-    return sorted(board, key=lambda it: (it.rank or math.inf, it.score))
+    return sorted(board, key=lambda it: (it.rank or math.inf, it.cost))
+
+
+def _cost(series: str, value: float) -> float:
+    return -value if series in GAINS else value
 
 
 def _standing(runs: Sequence[Record], series: str) -> Ranking:
@@ -148,7 +167,7 @@ def _winner(points: dict[str, list[Record]], standings: dict[str, Ranking]) -> R
     for learner, runs in points.items():
         scores = [run.final.get(series, math.nan) for run in runs if run.tuning]
         if scores and np.isfinite(scores).all():
-            means[learner] = math.fsum(scores) / len(scores)
+            means[learner] = _cost(series, math.fsum(scores) / len(scores))
     if not means:
         return None
     winner = standings[min(means, key=means.__getitem__)]

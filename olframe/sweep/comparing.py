@@ -48,7 +48,7 @@ def compare(
 
     Each is a spec, a plugin, or a mapping as in the TOML file. A grid of environments is swept. A
     grid of learners is also played on `tuning_seeds` other seeds (3 by default), which choose the
-    point that is ranked, by the lowest `rank`. The runs are shared among `jobs` processes, by
+    point that is ranked, by the series `rank`. The runs are shared among `jobs` processes, by
     default one for each core, or sent to the dask `scheduler`. With `out`, each is stored as it
     arrives and is not played again, and a report is written. `watch` is shown each step.
     `checkpoints` and `debug` are as in `play`; with `debug`, every run is played in this process.

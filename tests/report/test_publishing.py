@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import attrs
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from olframe.sweep.grids import expand
 from tests.report.test_folder import record, texts
 
 ENV = "sparse-iid:dim=6"
+PLAIN = Path(__file__).parents[1] / "sweep/learners.py"
 
 
 def grid(name, key, scores, more=""):
@@ -65,17 +68,27 @@ def test_a_winner_at_its_grid_s_edge_is_known(scores, edges):
     assert leaderboards(grid("a", "step", scores, "radius=1,"))["e"][0].edges == edges
 
 
+@pytest.mark.parametrize(("series", "steps"), [("regret", "12"), ("wealth", "41")])
+def test_the_best_ranks_first_whether_that_is_the_least_or_the_most(series, steps):
+    runs = [*grid("a", "step", {1: 1, 2: 2, 4: 4}), *grid("b", "step", {1: 3, 2: 2})]
+    runs = [attrs.evolve(run, final={series: run.final["regret"]}) for run in runs]
+    first, second, *_ = leaderboards(runs, series)["e"]
+    assert (first.learner, second.learner) == (f"a:step={steps[0]}", f"b:step={steps[1]}")
+    assert second.behind.mean == pytest.approx(5)
+    assert second.difference.mean == pytest.approx(second.score - first.score)
+
+
 def test_the_edge_and_playing_outside_the_ball_are_marked_everywhere(tmp_path, capsys):
-    learners = "auto", "ogd:step=100..1000", "adagrad"
+    learners = f"{PLAIN}:Roaming", "ogd:step=100..1000", f"{PLAIN}:Descent"
     options = "--seeds=1", "--rounds=300", "--jobs=1", "--meter=regret", f"--out={tmp_path}"
     assert main(["compare", "--learner", *learners, "--env", ENV, *options]) == 0
     for text in capsys.readouterr().out, (tmp_path / "report.html").read_text():
-        assert "auto ‡" in text
-        assert "auto: ‡ plays outside L1Ball" in text
+        assert "Roaming ‡" in text
+        assert "Roaming: ‡ plays outside L1Ball" in text
         assert "ogd:step=100 †" in text
         assert (text.count("‡"), text.count("†")) == (2, 2)
     assert main(["report", str(tmp_path), "--latex"]) == 0
-    assert r"auto $^\ddagger$ &" in capsys.readouterr().out
+    assert r"Roaming $^\ddagger$ &" in capsys.readouterr().out
 
 
 def test_a_report_without_the_later_columns_is_drawn_again(tmp_path):
@@ -103,9 +116,11 @@ def test_every_learner_s_steps_share_one_figure(tmp_path):
 @pytest.mark.parametrize(("checkpoints", "scale"), [(None, "log"), (5, "linear")])
 def test_a_comparison_s_curves_differ_in_dash_and_marker(checkpoints, scale):
     settings = {"seeds": 2, "rounds": 100, "jobs": 1, "meters": ["regret"]}
-    result = olframe.compare(["ogd:step=0.5", "adagrad"], ENV, checkpoints=checkpoints, **settings)
+    result = olframe.compare(
+        ["ogd:step=0.5", f"{PLAIN}:Descent"], ENV, checkpoints=checkpoints, **settings
+    )
     axes = result.plot(ax=Figure().subplots())
-    assert {line.get_label() for line in axes.lines} == {"ogd", "adagrad"}
+    assert {line.get_label() for line in axes.lines} == {"ogd", "Descent"}
     assert len({line.get_marker() for line in axes.lines}) == 2
     assert len({line.get_linestyle() for line in axes.lines}) == 2
     assert (axes.get_xscale(), axes.get_yscale()) == (scale, scale)
@@ -124,7 +139,8 @@ def test_latex_keeps_text_as_text_and_typesets_only_labels_that_ask(tmp_path):
     ]
 
 
-def test_latex_lists_a_table_s_forecasters(tmp_path):
+def test_latex_lists_a_table_s_forecasters(tmp_path, monkeypatch):
+    monkeypatch.setattr("olframe.report.folder.remake", lambda folder: None)
     x = np.array([[1.0, 3.0], [1.0, 3.0]])
     forecasts = report.ForecastRecorder(["near", "far"], olframe.resolve("losses", "square"))
     forecasts.add(olframe.Batch(x, np.zeros(2)), x.mean(axis=1), np.full((2, 2), 0.5))

@@ -39,6 +39,11 @@ class Diverging(Descent):
         self.theta = self.theta * np.nan
 
 
+class Roaming(Descent):
+    def update(self, gradient):
+        self.theta = self.theta - self.step * gradient
+
+
 class Picky(Descent):
     def check(self, game):
         game.require_domain(olframe.Box)
