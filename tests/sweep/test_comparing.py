@@ -119,16 +119,19 @@ def test_only_an_edited_learner_is_played_again(tmp_path):
     assert after.runs[0].final["loss"] != before.runs[0].final["loss"]
 
 
-def test_an_edit_of_a_module_that_the_learner_imports_is_noticed(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "statement", ["import my_steps", "from my_steps import STEP", "def later(): import my_steps"]
+)
+def test_an_edit_of_a_module_that_the_learner_imports_is_noticed(statement, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    source = FILE.read_text().replace("import attrs", "import attrs, my_steps")
-    (tmp_path / "mine.py").write_text(source)
+    (tmp_path / "mine.py").write_text(f"{FILE.read_text()}\n{statement}")
     digests = []
     for step in (1, 1, 2):
         (tmp_path / "my_steps.py").write_text(f"STEP = {step}")
         learner = olframe.resolve("learners", f"{tmp_path}/mine.py:Descent")
         digests.append(Provenance.of(learner).digest)
-        del sys.modules[type(learner).__module__], sys.modules["my_steps"]
+        del sys.modules[type(learner).__module__]
+        sys.modules.pop("my_steps", None)
     assert digests[0] == digests[1] != digests[2]
 
 
