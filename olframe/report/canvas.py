@@ -1,6 +1,7 @@
 """How figures look, and how they become SVG and PDF."""
 
 import contextlib
+import functools
 import io
 import math
 import warnings
@@ -10,9 +11,10 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import matplotlib.style
 import numpy as np
-from matplotlib import ticker
+from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
@@ -26,9 +28,10 @@ MARKERS = "o", "s", "^", "D", "v", "X", "P"
 GREY, FAINT = "#666666", "#C8C8C8"
 WIDTH, HEIGHT = 5.5, 3.1
 """In inches: the text width of most journals, so that type keeps its size."""
+FONT = "DejaVu Sans"
 STYLE: Any = {
     "font.size": 8.5,
-    "font.sans-serif": ["DejaVu Sans"],
+    "font.sans-serif": [FONT],
     "legend.fontsize": 8,
     "legend.handlelength": 3.2,
     "legend.handletextpad": 0.5,
@@ -103,7 +106,7 @@ def label_times(axes: Axes, rows: Array, times: Sequence[str]) -> None:
 
 
 def one_line(names: Iterable[str]) -> list[str]:
-    return [first + "…" * bool(more) for first, *more in (name.split("\n") for name in names)]
+    return [name.partition("\n")[0] + "…" if "\n" in name else name for name in names]
 
 
 def export(drawing: Drawing) -> tuple[bytes, bytes]:
@@ -112,6 +115,7 @@ def export(drawing: Drawing) -> tuple[bytes, bytes]:
         figure = Figure((WIDTH, drawing.height), layout="constrained")
         drawing.draw(axes := figure.subplots())
         _add_legend(figure, axes)
+        _add_fonts(figure)
         svg, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(svg, format="svg", metadata=ANONYMOUS)
         figure.set_layout_engine(None)
@@ -134,6 +138,27 @@ def _styled(name: str) -> Iterator[None]:
     with mpl.style.context(["default", STYLE, {"svg.hashsalt": name}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
+
+
+def _add_fonts(figure: Figure) -> None:
+    """A PDF embeds its fonts, and would show a box for a letter that none of them has."""
+    for text in figure.findobj(Text):
+        families = dict.fromkeys(_font_with(it) for it in text.get_text() if it.isprintable())
+        if others := [family for family in families if family != FONT]:
+            text.set_fontfamily([*text.get_fontfamily(), *others])
+
+
+@functools.cache
+def _font_with(letter: str) -> str:
+    """The usual font, unless it lacks the letter and another installed one has it."""
+    fonts = sorted(font_manager.fontManager.ttflist, key=lambda it: (it.name != FONT, it.name))
+    for font in fonts:
+        # matplotlib's Last Resort font has a box for every letter.
+        if (font.style, font.weight) == ("normal", 400) and not font.name.startswith("Last Resort"):
+            with contextlib.suppress(OSError, RuntimeError):  # It may have been removed since.
+                if font_manager.get_font(font.fname).get_char_index(ord(letter)):
+                    return font.name
+    return FONT
 
 
 def _add_legend(figure: Figure, axes: Axes) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import olframe
 from olframe import InputError, report
 from olframe.cli import main
-from olframe.report import tidy
+from olframe.report import canvas, tidy
 
 AWKWARD = ["=1+1", "<b>&", "$x_$", "_hidden", "[red]\x1b", 'a,"b"\nc', "NA", "温度"]
 
@@ -81,6 +81,17 @@ def test_users_text_stays_text_among_many_experts(tmp_path):
     assert {*AWKWARD[:4], "NA", "温度", "16 others"} <= texts(tmp_path / "figures/weights.svg")
     assert [row.name for row in tidy.read(tmp_path, tidy.ForecasterLoss)][: len(names)] == names
     assert ",'=1+1," in (tmp_path / "mean_losses.csv").read_text()
+
+
+def test_a_pdf_takes_a_letter_that_its_font_lacks_from_another():
+    def fonts(name):
+        pdf = canvas.export(canvas.Drawing("", "", lambda axes: axes.set_yticks([0], [name])))[1]
+        return set(re.findall(rb"/BaseFont /(?:\w+\+)?(\w+)", pdf))
+
+    assert fonts("no") == {b"DejaVuSans"}
+    # matplotlib brings a font that has this one.
+    (other,) = fonts("の") - {b"DejaVuSans"}
+    assert not other.startswith(b"LastResort")
 
 
 def test_a_report_overwrites_no_file_of_the_users(tmp_path):
