@@ -1,6 +1,7 @@
 """What a forecaster would do with the same experts and no learner."""
 
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,22 +13,36 @@ FEWEST_ERRORS = 5
 """From fewer errors, a normal band is too erratic to be a fair rival."""
 
 
+class Filled(NamedTuple):
+    """The first two are NaN where nobody is awake."""
+
+    forecasts: Array
+    mean: Array
+    awake: Array
+
+
+def filled_forecasts(x: Array, awake: Array | None) -> Filled:
+    """Forecasts in which a sleeper says the mean of those awake. Experts are the last axis."""
+    gaps = np.isnan(x)
+    levels = np.where(gaps, 0.0, 1.0 if awake is None else awake)
+    said = np.where(gaps, 0.0, x) * levels
+    with np.errstate(invalid="ignore"):
+        mean = said.sum(axis=-1) / levels.sum(axis=-1)
+    return Filled(said + (1 - levels) * mean[..., None], mean, levels)
+
+
 def baselines(x: Array, awake: Array | None) -> Array:
     """The mean, the median and then each expert, along the last axis. NaN if nobody is awake.
 
     A sleeper says the mean of those awake. The median counts all who are at least partly awake.
     """
-    gaps, count = np.isnan(x), x.shape[-1]
+    count = x.shape[-1]
     found = np.empty((*x.shape[:-1], 2 + count))
-    if awake is None and not gaps.any():
+    if awake is None and not np.isnan(x).any():
         found[..., 0], found[..., 2:] = x.mean(axis=-1), x
         found[..., 1] = np.sort(x)[..., [(count - 1) // 2, count // 2]].mean(axis=-1)
         return found
-    levels = np.where(gaps, 0.0, 1.0 if awake is None else awake)
-    said = np.where(gaps, 0.0, x) * levels
-    with np.errstate(invalid="ignore"):
-        found[..., 0] = said.sum(axis=-1) / levels.sum(axis=-1)
-    found[..., 2:] = said + (1 - levels) * found[..., :1]
+    found[..., 2:], found[..., 0], levels = filled_forecasts(x, awake)
     counts = np.count_nonzero(levels, axis=-1, keepdims=True)
     middles = np.concatenate([(counts - 1) // 2, counts // 2], axis=-1)
     ranked = np.sort(np.where(levels > 0, x, np.nan))

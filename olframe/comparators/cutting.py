@@ -71,7 +71,7 @@ def _level_method(tangents: _Tangents, domain: Domain, enough: float) -> Optimum
     wanted = tangents.lowest()[0]
     width = 2 * domain.diameter(len(wanted))
     for _ in range(MAX_CUTS):
-        best, least, _slope = tangents.lowest()
+        best, least, _ = tangents.lowest()
         if np.abs(best).max() > 1e12:
             raise UnsuitableError("the losses have no minimiser on an unbounded domain")
         reach = 1 + np.abs(best)

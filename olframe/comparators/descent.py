@@ -32,10 +32,6 @@ def minimise_risk(
             raise UnsuitableError("the risk has no minimiser on an unbounded domain")
         move, new = trial - point, risk.gradient(trial)
         bend = move @ (new - gradient)
-        point, value, gradient, step = (
-            trial,
-            lower,
-            new,
-            move @ move / bend if bend > 0 else 4 * step,
-        )
+        point, value, gradient = trial, lower, new
+        step = move @ move / bend if bend > 0 else 4 * step
     return Optimum(point, float(value), frank_wolfe_gap(gradient, point, domain))

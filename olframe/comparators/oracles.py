@@ -6,9 +6,9 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
+from olframe.comparators.baselines import filled_forecasts
 from olframe.comparators.descent import minimise_risk
 from olframe.comparators.empirical import kinked_effort, minimise
-from olframe.comparators.past import filled_forecasts
 from olframe.errors import UnsuitableError
 from olframe.geometry.domains import Box, Everywhere, Simplex
 from olframe.geometry.vectors import Array
@@ -63,7 +63,7 @@ def oracles_effort(loss: Loss, tables: int, rows: int, experts: int, sleepers: b
 
 
 def _oracles(batch: Batch, loss: Loss) -> dict[str, Oracle]:
-    (x, awake), y = filled_forecasts(batch), batch.y
+    (x, _, awake), y = filled_forecasts(batch.x, batch.awake), batch.y
     weights = np.ones(len(y)) if batch.weight is None else batch.weight
     losses, corners = weights[:, None] * loss.value(x, y[:, None]), np.eye(x.shape[1])
     best = int(losses.sum(axis=0).argmin())

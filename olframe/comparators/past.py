@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from olframe.announcements import phase
+from olframe.comparators.baselines import filled_forecasts
 from olframe.comparators.certificate import Optimum
 from olframe.comparators.cutting import minimise_convex
 from olframe.comparators.design import Design
@@ -82,7 +84,10 @@ class Past:
 
     def add(self, batch: Batch, losses: Array) -> None:
         """Keep the rows that were scored. A sleeper forecasts the mean of those awake."""
-        x = filled_forecasts(batch)[0] if self.game.experts else batch.design(self.game.intercept)
+        if self.game.experts:
+            x = filled_forecasts(batch.x, batch.awake).forecasts
+        else:
+            x = batch.design(self.game.intercept)
         rows: Any = x, batch.y, np.ones(len(batch)) if batch.weight is None else batch.weight
         if not (scored := ~np.isnan(losses)).all():
             rows = tuple(part[scored] for part in rows)
@@ -94,6 +99,7 @@ class Past:
                 self._waiting, self._room = [], self._length
                 self.affords(last=True)
 
+    @phase("finding the best fixed point in hindsight")
     def best(self, domain: Domain) -> Optimum:
         """The point of least total loss. Each solve starts from the last one's answer."""
         found = self._kept.best(self._joined(), domain, self._start)
@@ -202,11 +208,3 @@ class _Draws:
 
     def total_loss(self, rest: Any, point: Array) -> float:
         return self._tangent(rest, point)[0]
-
-
-def filled_forecasts(batch: Batch) -> tuple[Array, Array]:
-    """Forecasts in which a sleeper says the mean of those awake; and how far each is awake."""
-    awake = np.where(np.isnan(batch.x), 0.0, 1.0 if batch.awake is None else batch.awake)
-    said = awake * np.nan_to_num(batch.x)
-    mean = said.sum(axis=1) / np.maximum(awake.sum(axis=1), 1e-300)
-    return said + (1 - awake) * mean[:, None], awake

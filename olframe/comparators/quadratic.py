@@ -146,7 +146,7 @@ class _ActiveSet:
                 entering = self._entering(gradient, face)
                 if not len(entering) and settled > 1:
                     break
-                face[entering], settled = True, settled * (len(entering) == 0)
+                face[entering], settled = True, 0 if len(entering) else settled
             settled = settled + 1 if self._step(gradient, face) else 0
         return self.point[: self.dim]
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
+from olframe.announcements import phase
 from olframe.comparators.baselines import MEDIAN, UNIFORM, baselines
 from olframe.comparators.oracles import Oracle, oracles
 from olframe.comparators.scores import ScoreSums
@@ -90,15 +91,17 @@ class Rivals(Meter):
         """An oracle's total loss on each of so many series."""
         return np.array([np.nansum(self.losses(it).get(name, 0.0)) for it in range(series)])
 
+    @phase("finding the best mixes in hindsight")
     def _judge(self) -> None:
         if self._plain[UNIFORM].rows != self._scored:
             self.reason = "the table lacks the experts' forecasts for some rows"
             return
         self.sums = dict(self._plain)
         sums: dict[str, ScoreSums] = defaultdict(lambda: ScoreSums(self.loss, self.coverage))
-        for series in self._kept:
+        for count, series in enumerate(self._kept, 1):
             if len(batch := self._table(series)):
-                self.found[series] = oracles(batch, self.loss)
+                with phase(f"series {count:,} of {len(self._kept):,}"):
+                    self.found[series] = oracles(batch, self.loss)
                 for name, oracle in self.found[series].items():
                     sums[name].add(oracle.predictions, batch.y, batch.weight)
         self.sums |= {name: it for name, it in sums.items() if it.rows == self._scored}

@@ -1,8 +1,9 @@
-"""Signs of life, so that compiling never looks like a stall."""
+"""Signs of life, so that compiling and other long work never look like a stall."""
 
 import contextlib
 import sys
 import time
+from collections.abc import Callable
 
 from rich.console import RenderableType
 from rich.live import Live
@@ -10,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.table import Table
 
-from olframe.announcements import compiling
+from olframe.announcements import compiling, phases
 from olframe.display.text import console, line
 
 
@@ -20,13 +21,16 @@ class Activity:
     def __init__(self) -> None:
         self._spinner, self._doing, self._since = Spinner("dots", style="cyan"), "", 0.0
 
-    def render(self, doing: str) -> RenderableType:
+    def render(self, otherwise: str, not_before: float = 0.0) -> RenderableType:
+        """It says `otherwise` where no phase is named. `not_before` restarts the seconds."""
+        doing = list(phases) or [otherwise]
         if compiling.is_set():
-            doing = "compiling for this machine; later runs skip this"
+            doing = ["compiling for this machine; later runs skip this"]
         now = time.monotonic()
-        if doing != self._doing:
-            self._doing, self._since = doing, now
-        self._spinner.update(text=line(f"{now - self._since:.0f} s: {doing}"))
+        if doing[0] != self._doing:
+            self._doing, self._since = doing[0], now
+        seconds = now - max(self._since, not_before)
+        self._spinner.update(text=line(f"{seconds:.0f} s: {', '.join(doing)}"))
         return self._spinner
 
 
@@ -37,15 +41,20 @@ def progress(done: int, planned: int | None, status: str) -> RenderableType:
     return bar
 
 
+def redrawn(render: Callable[[], RenderableType], above: bool = False) -> Live:
+    """A view on standard error that is erased at the end. With `above`, prints go above it."""
+    return Live(
+        console=console(stderr=True),
+        get_renderable=render,
+        refresh_per_second=5,
+        transient=True,
+        redirect_stdout=above,
+    )
+
+
 def working(doing: str, live: bool = True) -> contextlib.AbstractContextManager:
     """Show an `Activity` while the block runs, if standard error is a terminal."""
     if not (live and sys.stderr.isatty()):
         return contextlib.nullcontext()
     activity = Activity()
-    return Live(
-        console=console(stderr=True),
-        get_renderable=lambda: activity.render(doing),
-        refresh_per_second=5,
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    )
+    return redrawn(lambda: activity.render(doing), above=sys.stdout.isatty())

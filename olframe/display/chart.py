@@ -37,7 +37,7 @@ def chart(series: str, curves: Sequence[Curve], last: int | None, width: int, he
     if (curves := [it for it in curves if len(it.rounds) > 1]) and height > FRAME and width > 30:
         last = max(last or 0, *(curve.rounds[-1] for curve in curves))
         guides = [_root(curves, last, width)] if series in CUMULATIVE and logarithmic else []
-        title += "; dotted: slope of √t" * len(guides)
+        title += "; dotted: slope of √t" if guides else ""
         drawing = _plot(guides, curves, last, logarithmic, width - 4, height - FRAME)
     return Panel(drawing, title=line(title), width=width, height=height)
 

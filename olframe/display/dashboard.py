@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 from rich.console import Group, RenderableType
-from rich.live import Live
 from rich.panel import Panel
 from rich.table import Table
 
 from olframe.announcements import compiling
-from olframe.display.activity import Activity, progress
+from olframe.display.activity import Activity, progress, redrawn
 from olframe.display.chart import Curve, chart
 from olframe.display.text import console, line, plain
 from olframe.protocol import events
+from olframe.report.record import coefficient_name, largest
 from olframe.report.standings import RANKED_BY
 from olframe.report.text import number
 
@@ -23,6 +23,8 @@ COEFFICIENTS_WIDTH = 31
 FIGURE_WIDTH = 26
 FIGURE_LINES = 3
 NEWS_LINES = 2
+QUIET_SECONDS = 1.0
+"""After so long without a round, the bar gives way to what is being done instead."""
 
 
 class Dashboard:
@@ -30,31 +32,27 @@ class Dashboard:
         self._console = console(stderr=True)
         self._started: events.RunStarted | None = None
         self._round, self._activity = 0, Activity()
+        self._heard, self._is_over = 0.0, False
         self._pace: deque[tuple[float, int]] = deque(maxlen=200)
         self._checkpoint: events.Checkpoint | None = None
         self._history: list[tuple[int, dict[str, float]]] = []
         self._news: deque[str] = deque(maxlen=NEWS_LINES)
         self._drawn: tuple[Any, RenderableType] = (None, "")
-        self._live = Live(
-            console=self._console,
-            get_renderable=self.render,
-            refresh_per_second=5,
-            redirect_stdout=False,
-        )
+        self._live = redrawn(self.render)
 
     def __enter__(self) -> Self:
         self._live.start()
         return self
 
     def __exit__(self, error: Any, *_: object) -> None:
-        self._live.transient = error is not None
+        self._live.transient, self._is_over = error is not None or not self._round, True
         self._live.stop()
 
     def olframe_run_started(self, event: events.RunStarted) -> None:
         self._started = event
 
     def olframe_rounds_played(self, event: events.RoundsPlayed) -> None:
-        self._round = event.round
+        self._round, self._heard = event.round, time.monotonic()
         self._pace.append((time.perf_counter(), event.round))
 
     def olframe_checkpoint(self, event: events.Checkpoint) -> None:
@@ -80,7 +78,9 @@ class Dashboard:
 
     def _progress(self, planned: int | None) -> RenderableType:
         if compiling.is_set() or not self._round:
-            return self._activity.render("starting")
+            return self._activity.render("working")
+        if time.monotonic() > self._heard + QUIET_SECONDS and not self._is_over:
+            return self._activity.render(f"working, after {self._round:,} rounds", self._heard)
         status = f"{self._round:,}" + (f" of {planned:,}" if planned else "") + " rounds"
         if len(pace := list(self._pace)) > 1:
             speed = (pace[-1][1] - pace[0][1]) / (pace[-1][0] - pace[0][0])
@@ -118,8 +118,10 @@ class Dashboard:
         )
         for heading in ("", "played", "truth")[: len(columns) + 1]:
             table.add_column(heading, justify="right", no_wrap=True, max_width=12)
-        for j in np.argsort(-np.abs(columns).max(axis=0), kind="stable")[: height - 3]:
-            name = world.names[j] if world.names and j < len(world.names) else str(j)
+        places = np.unique(np.concatenate([largest(column, height) for column in columns]))
+        sizes = np.abs([column[places] for column in columns]).max(axis=0)
+        for j in places[largest(sizes, height - 3)]:
+            name = coefficient_name(world.names, j)
             table.add_row(plain(name, "cyan"), *(f"{column[j]:.3g}" for column in columns))
         return Panel(table, title="largest coefficients", width=COEFFICIENTS_WIDTH, height=height)
 

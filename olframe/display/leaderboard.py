@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 from rich.console import Group, RenderableType
-from rich.live import Live
 from rich.table import Table
 
-from olframe.display.activity import Activity, progress
+from olframe.display.activity import Activity, progress, redrawn
 from olframe.display.chart import COLOURS, Curve, chart
 from olframe.display.text import console, line, plain
-from olframe.report.board import BESIDE, headline, marks, notes, number, shown
+from olframe.report.board import BESIDE, headline, marks, notes, shown
 from olframe.report.names import short_names
 from olframe.report.standings import Ranking, leaderboards, mean_curve
+from olframe.report.text import number
 from olframe.sweep.comparison import Comparison
 
 LEAST_CHART = 12
@@ -34,13 +34,7 @@ class Leaderboard:
     def showing(self, live: bool = True) -> contextlib.AbstractContextManager:
         if not (live and self._console.file.isatty()):
             return contextlib.nullcontext()
-        return Live(
-            console=self._console,
-            get_renderable=self.render,
-            refresh_per_second=4,
-            transient=True,
-            redirect_stdout=False,
-        )
+        return redrawn(self.render)
 
     def render(self) -> RenderableType:
         if (comparison := self.latest) is None:
@@ -96,13 +90,14 @@ def print_comparison(comparison: Comparison) -> None:
     if not out.is_terminal:  # A file or a pipe has room for long specs.
         out.width = 1000
     out.print(Group(*_boards(comparison)))
-    method = ". ± is half the 95% interval over seeds; “behind” is paired."
-    several = any(len(standing.runs) > 1 for standing in comparison.summary)
-    out.print(plain(_count(comparison) + method * several, "dim"), soft_wrap=True)
+    ending = _count(comparison)
+    if any(len(standing.runs) > 1 for standing in comparison.summary):
+        ending += ". ± is half the 95% interval over seeds; “behind” is paired."
+    out.print(plain(ending, "dim"), soft_wrap=True)
 
 
 def _count(comparison: Comparison) -> str:
-    stored = f", {comparison.resumed:,} from the store" * bool(comparison.resumed)
+    stored = f", {comparison.resumed:,} from the store" if comparison.resumed else ""
     return f"{len(comparison.records):,} of {comparison.planned:,} runs{stored}"
 
 
@@ -125,7 +120,7 @@ def _table(board: Sequence[Ranking], colours: Mapping[str, str] | None = None) -
     for heading in (first, "behind", *(BESIDE[name] for name in beside)):
         table.add_column(plain(heading), justify="right", no_wrap=True)
     for it in board:
-        cells = [shown(it.final.get(first)), shown(it.difference)]
+        cells = [shown(it.final.get(first)), shown(it.behind)]
         cells += [
             number(float(f"{it.final[name].mean:.3g}")) if name in it.final else ""
             for name in beside

@@ -8,6 +8,7 @@ from rich.table import Table
 
 from olframe.comparators.baselines import UNIFORM
 from olframe.data.series import series_name
+from olframe.display.activity import working
 from olframe.display.text import console, grid, plain
 from olframe.geometry.vectors import Array
 from olframe.jobs.outcome import Outcome
@@ -25,14 +26,16 @@ def print_outcome(outcome: Outcome, stderr: bool = False) -> None:
     series = f" in {len(board.series):,} series" if group.schema.options.by else ""
     rows = "1 row" if run.rounds == 1 else f"{run.rounds:,} rows"
     title = f"{run.learner} on {run.env}: {rows}{series}"
+    with working("writing the summary"):
+        cards = [grid(card.rows, card.header) for card in _cards(outcome) if card]
+        tables = [*cards, _measured(outcome), *_coefficients(outcome)]
     if board.verdict:
         out.print(plain(str(board.verdict), "bold"), soft_wrap=True)
     loss = describe(group.settings.loss)
     out.print(plain(f"{title}, {loss} loss", "" if board.verdict else "bold"), soft_wrap=True)
     for remark in board.verdict.remarks if board.verdict else board.premises():
         out.print(plain(remark, "dim"), soft_wrap=True)
-    cards = [grid(card.rows, card.header) for card in _cards(outcome) if card]
-    for table in filter(None, [*cards, _measured(outcome), *_coefficients(outcome)]):
+    for table in filter(None, tables):
         out.print()
         out.print(table)
     notes = outcome.notes() + [f"{name} is left out: {why}" for name, why in run.absent.items()]

@@ -14,7 +14,7 @@ def print_json(document: dict[str, Any]) -> None:
 
 def print_run(run: Result) -> None:
     out = console()
-    ending = "interrupted after " * run.interrupted + f"{run.rounds:,} rounds"
+    ending = ("interrupted after " if run.interrupted else "") + f"{run.rounds:,} rounds"
     title = f"{run.learner} on {run.env}, seed {run.seed}: {ending} in {run.seconds:.1f} s"
     out.print(plain(title, "bold"), soft_wrap=True)
     out.print(grid((name, number(value)) for name, value in run.final.items()))

@@ -16,7 +16,7 @@ rows in order and keeps a bounded amount::
 
     forecasts = report.ForecastRecorder(expert_names, loss, title="load.csv")
     forecasts.add(batch, predictions, weights, times)      # as often as needed
-    forecasts.add_oracle("best convex mix", losses)        # each row's loss, or only their mean
+    forecasts.add_oracle("best convex mix", losses)        # each row's loss
     report.write(out, records, forecasts=[forecasts])
 
 The page is always drawn from the CSV files, so `remake` gives the same one.

@@ -38,10 +38,11 @@ def table(board: Sequence[Ranking], series: Sequence[str]) -> Figures:
     several, rows = len(board) > 1, []
     for it in board:
         cells = [shown(it.final.get(name)) for name in series]
-        cells[1:1] = [shown(it.difference)] * several
+        if several:
+            cells.insert(1, shown(it.difference))
         rank = str(it.rank) if it.rank and several else ""
         rows.append(Line(it.learner, bool(it.rank), rank, marks(it), cells))
-    return Figures([series[0], *[BEHIND] * several, *series[1:]], rows)
+    return Figures([series[0], BEHIND, *series[1:]] if several else list(series), rows)
 
 
 def heading(series: str, labels: Labels) -> str:
@@ -50,7 +51,7 @@ def heading(series: str, labels: Labels) -> str:
 
 def marks(standing: Ranking) -> str:
     """The signs after a learner's name, which `notes` explains."""
-    signs = EDGE * bool(standing.edges) + OUTSIDE * bool(standing.outside)
+    signs = (EDGE if standing.edges else "") + (OUTSIDE if standing.outside else "")
     return f" {signs}" if signs else ""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from olframe.announcements import phase
 from olframe.errors import InputError
 from olframe.report import labels, latex, tidy
 from olframe.report.forecasts import ForecasterLoss, ForecastRecorder, Stretch
@@ -56,10 +57,12 @@ def write(
         *(recorder.mean_losses() for recorder in forecasts),
         more,
     )
-    tidy.write(folder, rows)
+    with phase("writing the report's CSV files"):
+        tidy.write(folder, rows)
     return remake(folder)
 
 
+@phase("drawing the report")
 def remake(
     folder: str | os.PathLike[str],
     relabel: Sequence[str] | Mapping[str, str] = (),

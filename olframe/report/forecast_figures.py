@@ -44,9 +44,9 @@ class ForecastFigures:
 
     def drawings(self) -> Iterator[Drawing]:
         length, listed = self.rows[0], min(len(self.experts), LISTED + 1)
-        means = f" Each value is a mean over {length:,} rows." * bool(length > 1)
+        means = f" Each value is a mean over {length:,} rows." if length > 1 else ""
         step = length * self._step()
-        steps = f" Each step is a mean over {step:,} rows." * bool(step > 1)
+        steps = f" Each step is a mean over {step:,} rows." if step > 1 else ""
         if not np.isfinite(self._weights(self.experts[0])).any():
             return
         yield Drawing("weights", f"the weights over time.{steps}", self._weights_over_time)
@@ -80,7 +80,7 @@ class ForecastFigures:
         image = axes.imshow(
             weights,
             cmap="RdBu" if signed else "Blues",
-            vmin=-top * signed,
+            vmin=-top if signed else 0,
             vmax=top,
             aspect="auto",
             interpolation="none",
@@ -116,7 +116,7 @@ class ForecastFigures:
             axes.barh(place, high - low, 0.62, low, color=colour, zorder=2)
             axes.plot(median, place, "k|", markersize=7)
         axes.use_sticky_edges = False
-        others = [f"{len(rest)} others, pooled"] * bool(rest)
+        others = [f"{len(rest)} others, pooled"] if rest else []
         self._list(axes, [*map(self.labels.drawn, names), *others], "weight")
 
     def _mean_loss(self, axes: Axes) -> None:
@@ -132,7 +132,7 @@ class ForecastFigures:
         axes.plot(rest, [len(rows)] * len(rest), "|", color=GREY)
         if 0 < 8 * self.losses[0].loss < self.losses[-1].loss:
             axes.set_xscale("log")
-        others = [f"{len(rest)} others"] * bool(rest)
+        others = [f"{len(rest)} others"] if rest else []
         self._list(axes, [*(self.labels.drawn(row.name) for row in rows), *others], "loss")
 
     def _running_loss(self, axes: Axes) -> None:

@@ -41,6 +41,11 @@ class ForecasterLoss(NamedTuple):
     loss: float
 
 
+def actuals_of(labels: Array, loss: Loss) -> Array:
+    """On the forecasts' scale: beside probabilities, the classes ±1 are 1 and 0."""
+    return (labels + 1) / 2 if loss.binary and loss.span == (0, 1) else labels
+
+
 class ForecastRecorder:
     """Sums over stretches of rows, whose length doubles whenever there are too many.
 
@@ -54,7 +59,7 @@ class ForecastRecorder:
         self._rows, self._length = 0, 1
         self._sums: dict[str, Array] = {}
         self._times: list[str] = []
-        self._oracles: dict[str, Any] = {}
+        self._oracles: dict[str, Array] = {}
 
     def add(
         self,
@@ -84,16 +89,15 @@ class ForecastRecorder:
         self._times[stretch[0] :] = map(str, texts)
         self._rows += len(batch)
 
-    def add_oracle(self, name: str, losses: Array | float) -> None:
-        """After the last row: a comparator's loss on every row, or only its mean loss.
+    def add_oracle(self, name: str, losses: Array) -> None:
+        """After the last row: a comparator's loss on every row.
 
         A row's loss is times its sample weight, and NaN if the row was not scored.
         """
-        if np.ndim(losses) and np.shape(losses) != (self._rows,):
+        if np.shape(losses) != (self._rows,):
             raise ValueError(f"{name} needs a loss for each of the {self._rows} rows")
         starts = np.arange(0, self._rows, self._length)
-        by_row = np.ndim(losses) > 0
-        self._oracles[name] = np.add.reduceat(np.nan_to_num(losses), starts) if by_row else losses
+        self._oracles[name] = np.add.reduceat(np.nan_to_num(losses), starts)
 
     def stretches(self) -> Iterator[Stretch]:
         if not self._rows:
@@ -109,8 +113,7 @@ class ForecastRecorder:
             (("outcome", "outcome"), blank, blank, blank, outcome),
         ]
         for name, losses in self._oracles.items():
-            if np.ndim(losses):
-                curves.append(((name, "oracle"), losses, blank, blank, blank))
+            curves.append(((name, "oracle"), losses, blank, blank, blank))
         last_rows = np.minimum((1 + np.arange(len(blank))) * self._length, self._rows).tolist()
         for who, *columns in curves:
             for cells in zip(last_rows, self._times, scored, *columns, strict=True):
@@ -121,8 +124,7 @@ class ForecastRecorder:
             for who, total in zip(self._cast(), self._sums["losses"].sum(axis=0), strict=True):
                 yield ForecasterLoss(self.title, *who, total / scored)
             for name, losses in self._oracles.items():
-                mean = losses.sum() / scored if np.ndim(losses) else losses
-                yield ForecasterLoss(self.title, name, "oracle", mean)
+                yield ForecasterLoss(self.title, name, "oracle", losses.sum() / scored)
 
     def _cast(self) -> list[tuple[str, str]]:
         return [*((name, "expert") for name in self.experts), (MIX, "mix"), (UNIFORM, "oracle")]
@@ -134,7 +136,7 @@ class ForecastRecorder:
         everyone = np.column_stack([plain[:, 2:], predictions, plain[:, 0]])
         scored = issued & labelled
         counted = scored * (1.0 if batch.weight is None else np.nan_to_num(batch.weight))
-        outcome = (batch.y + 1) / 2 if self.loss.binary and self.loss.span == (0, 1) else batch.y
+        outcome = actuals_of(batch.y, self.loss)
         losses, residuals = np.zeros((2, *everyone.shape))
         losses[scored] = self.loss.value(everyone[scored], batch.y[scored, None])
         residuals[scored] = outcome[scored, None] - everyone[scored]

@@ -80,7 +80,7 @@ def split(setting: str, names: Collection[str]) -> tuple[str, str]:
         name = max(fitting, key=len)
         return name, setting[len(name) + 1 :]
     close = difflib.get_close_matches(setting.rpartition("=")[0] or setting, names, 5, 0.3)
-    hint = f" The nearest: {', '.join(map(repr, close))}" * bool(close)
+    hint = f" The nearest: {', '.join(map(repr, close))}" if close else ""
     raise InputError(
         f"--label {setting!r} should read NAME=LABEL, with a name in the report.{hint}"
     )

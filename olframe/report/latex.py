@@ -32,7 +32,8 @@ def leaderboard(env: str, standings: Sequence[Ranking], labels: Labels) -> Itera
         return
     table = board.table(ranked, board.headline(ranked))
     notes = [labels(env), board.size(ranked[0])]
-    notes += ["means over seeds, with half the 95% interval"] * (len(ranked[0].runs) > 1)
+    if len(ranked[0].runs) > 1:
+        notes.append("means over seeds, with half the 95% interval")
     notes += [f"{labels(learner)}: {note}" for learner, note in board.notes(standings)]
     header = [
         "learner",

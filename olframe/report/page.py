@@ -7,6 +7,7 @@ from typing import NamedTuple
 import attrs
 import jinja2
 
+from olframe.announcements import phase
 from olframe.report import board, canvas
 from olframe.report.forecast_figures import ForecastFigures, expert_colours
 from olframe.report.forecasts import ForecasterLoss, Stretch
@@ -18,7 +19,7 @@ from olframe.report.standings import Ranking, grouped, leaderboards
 from olframe.report.text import printable
 
 MOST_SECTIONS = 12
-"""Further environments and series have their numbers in the report, and no figures."""
+"""Further environments have their numbers in the report, and no figures."""
 AXES = (
     "round",
     "row",
@@ -135,20 +136,17 @@ class _Page:
         ranked = sorted(contents.losses, key=lambda row: row.loss)
         best = contents.opening.experts or [row.name for row in ranked if row.role == "expert"]
         colours = expert_colours(contents.stretches, best)
-        for place, (series, own) in enumerate(stretches.items()):
-            pictures = []
-            if place < MOST_SECTIONS:
-                drawings = ForecastFigures(
-                    own, losses.get(series, []), self.labels, colours
-                ).drawings()
-                pictures = self.pictures(drawings, series if len(stretches) > 1 else "")
+        for series, own in stretches.items():
+            figures = ForecastFigures(own, losses.get(series, []), self.labels, colours)
+            pictures = self.pictures(figures.drawings(), series if len(stretches) > 1 else "")
             yield Section(self.labels(series), pictures)
 
     def pictures(self, drawings: Iterable[canvas.Drawing], section: str) -> list[Picture]:
         pictures = []
         for drawing in drawings:
             name = self._file_name(f"{section[-60:]} {drawing.name[:60]}")
-            svg, pdf = canvas.export(drawing._replace(name=name))
+            with phase(f"figure {len(self.figures) // 2 + 1}"):
+                svg, pdf = canvas.export(drawing._replace(name=name))
             self.figures |= {f"{name}.svg": svg, f"{name}.pdf": pdf}
             caption = drawing.caption[:1].upper() + drawing.caption[1:]
             pictures.append(Picture(name, caption, svg[svg.index(b"<svg") :].decode()))
@@ -160,7 +158,8 @@ class _Page:
         lines = list({board.size(standing): 0 for standing in scored})
         lines += [f"{self.labels(learner)}: {note}" for learner, note in board.notes(standings)]
         lines += {f"{m} is left out: {why}": 0 for run in runs for m, why in run.absent.items()}
-        lines += [f"{meter}: {text}" for run in runs[:1] for meter, text in run.remarks.items()]
+        if runs:
+            lines += [f"{meter}: {text}" for meter, text in runs[0].remarks.items()]
         return list(map(printable, lines))
 
     def _table(self, standings: Sequence[Ranking]) -> board.Figures | None:

@@ -3,6 +3,7 @@
 import functools
 import math
 import time
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
@@ -93,14 +94,14 @@ class Recorder:
     def olframe_run_started(self, event: events.RunStarted) -> None:
         self._names, self._truth, self._held = event.world.names, event.world.truth, []
         self._domain, self._outside = event.world.game.domain, ""
-        self._true = np.arange(0) if self._truth is None else _largest(self._truth, PATHS)
+        self._true = np.arange(0) if self._truth is None else largest(self._truth, PATHS)
 
     def olframe_checkpoint(self, event: events.Checkpoint) -> None:
         if not (self._outside or self._domain.contains(event.iterate, 1e-7)):
             self._outside = str(self._domain) if np.isfinite(event.iterate).all() else ""
         if not self._held:  # The loop has been compiled by now.
             self._clock = time.process_time()
-        places = np.union1d(_largest(event.iterate, CANDIDATES), self._true)
+        places = np.union1d(largest(event.iterate, CANDIDATES), self._true)
         self._held.append((event.round, places, event.iterate[places]))
 
     def olframe_run_finished(self, event: events.RunFinished) -> None:
@@ -117,9 +118,9 @@ class Recorder:
         _, places, values = self._held[-1]
         truths = np.full(len(places), np.nan) if self._truth is None else self._truth[places]
         points = []
-        for at in _largest(np.fmax(np.abs(values), np.abs(truths)), PATHS):
+        for at in largest(np.fmax(np.abs(values), np.abs(truths)), PATHS):
             j = places[at]
-            name = self._names[j] if self._names and j < len(self._names) else str(j)
+            name = coefficient_name(self._names, j)
             for round, held, sizes in self._held:
                 # A coefficient is 0 if it is missing from a checkpoint that had room for it.
                 found = sizes[held == j]
@@ -128,7 +129,11 @@ class Recorder:
         return points
 
 
-def _largest(values: Array, count: int) -> Array:
+def coefficient_name(names: Sequence[str] | None, place: int) -> str:
+    return names[place] if names and place < len(names) else str(place)
+
+
+def largest(values: Array, count: int) -> Array:
     """Where the non-zeros of largest magnitude are, largest first."""
     places = np.flatnonzero(values)
     if len(places) > count:

@@ -78,7 +78,10 @@ def plot(
         axes.set_ylabel(axes.get_ylabel() or Labels().drawn(series, axis=True))
     if series in FIRST and (logarithmic or axes.get_yscale() == "log"):
         positive = all(run.curves[series][-1] > 0 for run in everyone)
-        axes.set_yscale("log", nonpositive="mask") if positive else axes.set_yscale("symlog")
+        if positive:
+            axes.set_yscale("log", nonpositive="mask")
+        else:
+            axes.set_yscale("symlog")
     axes.legend()
     return axes
 
@@ -92,7 +95,7 @@ class RunFigures:
     def of_environment(self, board: Sequence[Ranking]) -> Iterator[Drawing]:
         ranked = [standing for standing in board if standing.rank]
         names = {name: None for it in ranked for name in it.runs[0].curves}
-        bands = BANDS * any(len(standing.runs) > 1 for standing in ranked)
+        bands = BANDS if any(len(standing.runs) > 1 for standing in ranked) else ""
         for series in sorted(names, key=lambda name: (*FIRST, name).index(name)):
             having = [it for it in ranked if all(series in run.curves for run in it.runs)]
             if series in NOT_DRAWN or not having:
@@ -108,7 +111,7 @@ class RunFigures:
         yield from self._sensitivities(board)
         for standing in ranked[:MOST_PATHS]:
             if paths := (run := standing.runs[0]).paths:
-                known = " Dotted lines are the truth." * (not math.isnan(paths[0].truth))
+                known = "" if math.isnan(paths[0].truth) else " Dotted lines are the truth."
                 caption = f"the largest coefficients of {self.labels(run.learner)}.{known}"
                 yield Drawing("coefficients", caption, functools.partial(self._paths, paths))
 
@@ -166,7 +169,7 @@ class RunFigures:
         first = next(iter(traces[0].points.values()))
         series, against = first.ranked_by, " or ".join(map(self.labels, keys))
         caption = f"final {self.labels.axis(series)} against {against}{end}"
-        caption += BANDS * (len(first.runs) > 1)
+        caption += BANDS if len(first.runs) > 1 else ""
         draw = functools.partial(self._against, keys, series, traces, levels, ring)
         return Drawing(f"{series}-by-{keys[0]}", caption, draw)
 
@@ -221,7 +224,7 @@ class RunFigures:
     def _paths(self, paths: Sequence[Point], axes: Axes) -> None:
         for place, (name, path) in enumerate(grouped(paths, lambda it: it.coefficient).items()):
             _, rounds, values, truths = zip(*path, strict=True)
-            label = "θ" * self.labels(name).isdigit() + self.labels.drawn(name)
+            label = ("θ" if self.labels(name).isdigit() else "") + self.labels.drawn(name)
             axes.plot(rounds, values, label=label, **pen(place))
             if abs(truths[0]) > 0:
                 axes.axhline(truths[0], color=pen(place)["color"], linestyle=":", linewidth=0.9)
@@ -268,5 +271,5 @@ def _families(
         for key, rest, value in numbers(spec_of(standing)):
             families.setdefault((key, rest), []).append((value, standing))
     for (key, rest), members in families.items():
-        if len({value for value, standing in members if standing.score < math.inf}) > 1:
+        if len({value for value, standing in members if standing.cost < math.inf}) > 1:
             yield key, rest, members

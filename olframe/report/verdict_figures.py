@@ -61,7 +61,8 @@ def _recent(rows: Sequence[Recent], series: str, labels: Labels, axes: Axes) -> 
             lw=0,
             label=name,
         )
-    if middle := MIX if MIX in curves else levels[len(levels) // 2] * (len(levels) % 2):
+    if MIX in curves or len(levels) % 2:
+        middle = MIX if MIX in curves else levels[len(levels) // 2]
         name = "forecast" if middle in (MIX, "q0.5") else middle
         axes.plot(steps, curves[middle], color=FORECAST, lw=1.2, label=labels.drawn(name))
     if UNIFORM in curves:

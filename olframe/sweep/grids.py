@@ -34,7 +34,7 @@ class GridPoint(NamedTuple):
 def read_file(path: Path) -> dict[str, Any]:
     """A TOML file's arguments for `compare`."""
     settings = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
-    for key in sorted(settings.keys() - FILE_KEYS):
+    if (key := min(settings.keys() - FILE_KEYS, default=None)) is not None:
         raise InputError(f"{path} has the unknown key {key!r}. It may have {', '.join(FILE_KEYS)}")
     return settings
 
@@ -82,7 +82,8 @@ def _grid(kind: Kind, entry: Any) -> tuple[str, list[GridPoint]]:
 
     def written(settings: Iterable[tuple[str, Any]]) -> str:
         told = [f"{k}={_shown(it)}" for k, it in settings if label is None or len(choices[k]) > 1]
-        return str(name if label is None else label) + ":" * bool(told) + ",".join(told)
+        title = str(name if label is None else label)
+        return f"{title}:{','.join(told)}" if told else title
 
     for values in itertools.product(*choices.values()):
         settings = dict(zip(choices, values, strict=True))
