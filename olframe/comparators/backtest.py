@@ -8,7 +8,7 @@ import numpy as np
 
 from olframe.comparators.baselines import FEWEST_ERRORS, MEDIAN, UNIFORM, NormalBands, baselines
 from olframe.comparators.oracles import EXPERT
-from olframe.comparators.ratios import Ratios
+from olframe.comparators.ratios import Ratios, have_ratios
 from olframe.comparators.scores import point_scores, quantile_scores
 from olframe.comparators.significance import Significance, diebold_mariano
 from olframe.comparators.tallies import SeriesSums, Tally, maxima_by, sums_by
@@ -21,6 +21,8 @@ from olframe.registry.specs import describe
 SINGLE_EXPERT = "best single expert"
 LEARNER, MEAN, MIDDLE, FIRST_EXPERT = range(4)
 """The forecasters' columns."""
+ROUNDING = 1e-12
+"""A forecast within this share of its actual makes no error."""
 SLICE_NUMBERS = 2**18
 MOST_ORIGINS = 2**17
 """Past this many origins of all series, the test takes neighbouring ones together."""
@@ -64,7 +66,7 @@ class Backtest:
         self._bands: NormalBands | None = None
         self._by_series, self._count = SeriesSums(), 0
         self._has_blocks = False
-        self._by_horizon, self._by_origin = Tally(4), Tally(2, MOST_ORIGINS)
+        self._by_horizon, self._by_origin = Tally(5), Tally(2, MOST_ORIGINS)
 
     def add(self, rows: Issued) -> None:
         self._count = max(self._count, int(rows.series.max()) + 1)
@@ -82,8 +84,10 @@ class Backtest:
     def _add(self, rows: Issued) -> None:
         # An actual at its own origin is not known to the forecast of it.
         rows = rows._replace(due=np.maximum(rows.due, np.nextafter(rows.origins, np.inf)))
-        forecasts = self._everyone(rows)
-        issued = ~np.isnan(rows.predictions + rows.labels[:, None]) & (rows.weights[:, None] > 0)
+        rivals = baselines(rows.experts, None if rows.awake is None else rows.awake[:, None])
+        forecasts, labels = self._everyone(rows, rivals), rows.labels[:, None]
+        missed = (np.abs(rivals[:, :, 0] - labels) > ROUNDING * np.abs(labels)).any(axis=1)
+        issued = ~np.isnan(rows.predictions + labels) & (rows.weights[:, None] > 0)
         compared = issued & ~np.isnan(forecasts[:, :, MEAN])
         scored = compared.any(axis=1)
         self.uncompared += int(np.count_nonzero(issued.any(axis=1) & ~scored))
@@ -100,15 +104,15 @@ class Backtest:
         if (weights != 1).any():
             terms = {name: weights[:, None] * term for name, term in terms.items()}
         own, mean = terms["loss"][:, LEARNER], terms["loss"][:, MEAN]
-        sizes = np.column_stack([np.ones(len(weights)), weights])
-        self._by_series.add(rows.series, terms | {"sizes": sizes})
-        self._by_horizon.add(rows.series, rows.horizons, np.column_stack([sizes, own, mean]))
+        sizes, misses = np.column_stack([np.ones(len(weights)), weights]), missed[scored, None]
+        self._by_series.add(rows.series, terms | {"sizes": sizes, "misses": misses})
+        cells = np.column_stack([sizes, own, mean, misses])
+        self._by_horizon.add(rows.series, rows.horizons, cells)
         differences = np.column_stack([own - mean, weights])
         self._by_origin.add(rows.series, rows.origins, differences, rows.due)
 
-    def _everyone(self, rows: Issued) -> Array:
+    def _everyone(self, rows: Issued, rivals: Array) -> Array:
         """By row, level and forecaster."""
-        rivals = baselines(rows.experts, None if rows.awake is None else rows.awake[:, None])
         own = rows.predictions[:, :, None]
         if self._bands:
             times = rows.origins, rows.due
@@ -131,11 +135,11 @@ class Backtest:
             raise UnsuitableError("no row has a forecast, a label and the experts' forecasts")
         scored = np.flatnonzero(self._by_series.sums["sizes"][:, 0])
         sums = {name: it[scored] for name, it in self._by_series.sums.items()}
-        sizes, losses = sums.pop("sizes"), sums["loss"]
+        sizes, misses, losses = sums.pop("sizes"), sums.pop("misses")[:, 0], sums["loss"]
         own, mean = losses[:, LEARNER], losses[:, MEAN]
         if not np.isfinite(own.sum() + mean.sum()):
             raise UnsuitableError("the losses are not finite")
-        ratios = Ratios.suiting(self.score, own, mean)
+        ratios = Ratios.suiting(self.score, own, mean, misses)
         figures = functools.partial(ratios.figures, sums, MEAN, sizes[:, 1].sum())
         ranked = ratios.ranking(losses[:, FIRST_EXPERT:], mean)
         rivals = {UNIFORM: figures(MEAN), MEDIAN: figures(MIDDLE)}
@@ -143,14 +147,14 @@ class Backtest:
             rivals[SINGLE_EXPERT] = figures(FIRST_EXPERT + ranked[0])
         rivals[EXPERT] = figures(FIRST_EXPERT + losses[:, FIRST_EXPERT:].argmin(axis=1))
         rivals |= {name: ratios.relative(it[scored], mean) for name, it in oracles.items()}
-        logs, learner = ratios.logs(own, mean), figures(LEARNER)
+        logs, learner = np.where(ratios.counted, ratios.logs(own, mean), np.nan), figures(LEARNER)
         names = [series[number] for number in scored.tolist()]
         significance = self._test(scored, ratios.scales(own, mean, sizes[:, 1]))
         return Verdict(
             score=self.score,
             title=self._title(),
             rival=self._rival(len(experts)),
-            relative=float(np.exp(logs.mean())),
+            relative=float(np.exp(logs[ratios.counted].mean())) if ratios.exist else np.nan,
             difference=learner[self.score] - rivals[UNIFORM][self.score],
             significance=significance,
             own=learner,
@@ -164,9 +168,13 @@ class Backtest:
     def _horizons(self, ratios: Ratios) -> list[Part]:
         (cells := self._by_horizon).settle()
         horizons, groups = np.unique(cells.numbers, return_inverse=True)
-        logs = np.bincount(groups, ratios.logs(*cells.sums[:, 2:].T)) / np.bincount(groups)
+        own, mean, misses = cells.sums[:, 2:].T
+        counted = have_ratios(mean, misses)
+        totals = np.bincount(groups, np.where(counted, ratios.logs(own, mean), 0.0))
+        with np.errstate(invalid="ignore"):
+            logs = totals / np.bincount(groups, counted)
         names = [f"{horizon:.0f}" for horizon in horizons.tolist()]
-        return ratios.parts(names, sums_by(groups, cells.sums), logs)
+        return ratios.parts(names, sums_by(groups, cells.sums[:, :4]), logs)
 
     def _test(self, scored: Array, scales: Array) -> Significance | None:
         """All series are summed at each origin, so they may move together in any way."""

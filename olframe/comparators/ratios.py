@@ -1,6 +1,6 @@
 """Scores relative to the mean's, so that series of any size count alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -14,6 +14,10 @@ TIE = 1e-10
 """Losses that differ by less than this share differ only by rounding."""
 
 
+def have_ratios(mean: Array, misses: Array) -> Array:
+    return (mean > 0) & (misses > 0)
+
+
 @attrs.frozen
 class Ratios:
     """Its methods take sums of losses by series: a forecaster's `own`, and the `mean`'s."""
@@ -22,12 +26,16 @@ class Ratios:
     several: bool
     """Whether there are several series."""
     exist: bool
-    """They do not if a loss is negative, or the mean's only loss is 0."""
+    """They do not if a loss is negative, or if the mean never errs."""
+    counted: Array
+    """The series that have a ratio: not those in which the mean makes no error."""
 
     @classmethod
-    def suiting(cls, score: str, own: Array, mean: Array) -> "Ratios":
-        several = len(own) > 1
-        return cls(score, several, min(own.min(), mean.min()) >= 0 and (several or mean[0] > 0))
+    def suiting(cls, score: str, own: Array, mean: Array, misses: Array) -> "Ratios":
+        """`misses` count the rows in which the mean was off by more than rounding."""
+        counted = have_ratios(mean, misses)
+        exist = bool(min(own.min(), mean.min()) >= 0 and counted.any())
+        return cls(score, len(own) > 1, exist, counted)
 
     def logs(self, own: Array, mean: Array) -> Array:
         if not self.exist:
@@ -41,7 +49,7 @@ class Ratios:
         """The geometric mean over the series, if there are several."""
         if not (self.several and self.exist):
             return {}
-        return {f"relative_{self.score}": float(np.exp(self.logs(own, mean).mean()))}
+        return {f"relative_{self.score}": float(np.exp(self.logs(own, mean)[self.counted].mean()))}
 
     def scales(self, own: Array, mean: Array, weights: Array) -> Array:
         """By series, a factor for the differences of loss and one for the weights.
@@ -53,13 +61,14 @@ class Ratios:
         if self.several and self.exist:
             with np.errstate(all="ignore"):
                 scales = np.column_stack([self.logs(own, mean) / (own - mean), 1 / weights])
+            scales[~self.counted] = 0
         scales[_ties(own, mean), 0] = 0
         return scales
 
     def ranking(self, experts: Array, mean: Array) -> list[int]:
         """From losses by series and expert, the experts' places, best first."""
         if self.several and self.exist:
-            experts = self.logs(experts, mean[:, None])
+            experts = self.logs(experts, mean[:, None])[self.counted]
         return np.argsort(experts.sum(axis=0), kind="stable").tolist()
 
     def figures(
@@ -72,7 +81,9 @@ class Ratios:
         found |= self.relative(own["loss"], sums["loss"][:, mean])
         if "rmse" in own and self.score != "rmse":
             found["rmse"] **= 0.5
-            found |= Ratios("rmse", self.several, True).relative(own["rmse"], sums["rmse"][:, mean])
+            counted = have_ratios(squares := sums["rmse"][:, mean], self.counted)
+            ratios = Ratios("rmse", self.several, bool(counted.any()), counted)
+            found |= ratios.relative(own["rmse"], squares)
         return {name: float(value) for name, value in found.items() if np.isfinite(value)}
 
     def parts(self, names: Sequence[str], sums: Array, logs: Array) -> list[Part]:
@@ -80,18 +91,20 @@ class Ratios:
         own, mean = self._scores(sums[:, 2:] / sums[:, 1:2]).T
         columns = sums[:, 0].astype(int), own, mean, np.exp(logs)
         parts = list(map(Part, names, *(column.tolist() for column in columns)))
-        order = np.argsort(-logs if self.exist else mean - own, kind="stable")
+        order = np.argsort(-np.nan_to_num(logs) if self.exist else mean - own, kind="stable")
         return [parts[at] for at in order.tolist()]
 
-    def remarks(self, own: Array, mean: Array) -> list[str]:
-        if not (self.several and mean.any() and self.exist and self.logs(own, mean).any()):
-            return []
-        wins = np.count_nonzero(self.logs(own, mean) < 0)
-        total = margin(float(self._scores(own.sum()) / self._scores(mean.sum())))
-        return [
-            f"better in {wins:,} of {len(own):,} series, and {total} over all rows, where large "
-            "series count for more"
-        ]
+    def remarks(self, own: Array, mean: Array) -> Iterator[str]:
+        if not (self.several and self.exist):
+            return
+        if (logs := self.logs(own, mean)[self.counted]).any():
+            total = margin(float(self._scores(own.sum()) / self._scores(mean.sum())))
+            yield (
+                f"better in {np.count_nonzero(logs < 0):,} of {len(logs):,} series, and {total} "
+                "over all rows, where large series count for more"
+            )
+        if exact := len(own) - len(logs):
+            yield f"left out of the average, as the mean makes no error there: {exact:,} series"
 
     def _scores(self, losses: Array) -> Array:
         if self.score == "rmse":

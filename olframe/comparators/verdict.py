@@ -21,6 +21,7 @@ class Part(NamedTuple):
     mean_score: float
     """The score of the experts' mean."""
     relative: float
+    """NaN where the mean makes no error."""
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
@@ -82,7 +83,7 @@ class Verdict:
             side = "better" if self.difference < 0 else "worse"
             words = f"{size} {side} than" if self.difference else "the same as"
             return f"{words} {self.rival} in {self.title}"
-        count = len(self.by_series)
+        count = sum(not math.isnan(part.relative) for part in self.by_series)
         over = f", on average over {count:,} series" if count > 1 else ""
         words = "the same as" if self.relative == 1 else f"{margin(self.relative)} than"
         return f"{words} {self.rival} in {self.title}{over}"

@@ -196,4 +196,21 @@ def test_the_sentence_at_the_extremes(own, rival, loss, sentence):
 def test_a_series_that_is_forecast_perfectly_does_not_rule_the_average():
     layout = panel(5, 1, 100)
     own, rival = np.where(layout[0], 1.0, 0.0), np.where(layout[0] == 1, 0.0, 1.0)
-    assert judged(own, rival[:, None], 0 * own, layout).relative == pytest.approx(1)
+    assert judged(own, rival[:, None], 0 * own, layout).relative == pytest.approx(0.01 ** (1 / 99))
+
+
+@pytest.mark.parametrize("levels", [(), (0.1, 0.9)])
+@pytest.mark.parametrize("constant", [0, 0.1])
+def test_a_series_in_which_the_mean_makes_no_error_is_left_out_of_the_average(constant, levels):
+    generator, layout = np.random.default_rng(0), panel(30, 2, 4)
+    x, y, live = generator.normal(size=(240, 3)), np.full(240, constant), layout[0] < 3
+    own = np.sort(0.3 * generator.normal(size=(240, len(levels) or 1)))
+    x[~live] = constant  # The mean of three times 0.1 is off in the last bit.
+    whole = judged(own, x, y, layout, levels)
+    rest = judged(own[live], x[live], y[live], [it[live] for it in layout], levels)
+    assert str(whole) == str(rest)
+    assert whole.significance == pytest.approx(rest.significance)
+    assert whole.own[f"relative_{whole.score}"] == pytest.approx(rest.relative)
+    assert [it.relative for it in whole.by_horizon] == [it.relative for it in rest.by_horizon]
+    assert (list(whole.experts), len(whole.by_series)) == (list(rest.experts), 4)
+    assert "as the mean makes no error there: 1 series" in whole.remarks[1]
