@@ -82,6 +82,7 @@ class Engine:
 
         A `RowError` counts its row from the start of the run, from 0.
         """
+        self.player.require_room_for(batch)
         first, offset = len(self.delays), self.round - len(self.delays)
         dim = max(self.player.game.dim, batch.x.shape[1])
         keeps_iterates = self._keeps_iterates or iterates is not None

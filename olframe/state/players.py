@@ -8,9 +8,10 @@ import numpy as np
 
 from olframe.engine.bank import Bank
 from olframe.engine.player import Player
+from olframe.engine.renumbering import FIRST_ROOM, Renumbering, renumbering
 from olframe.engine.states import field_names, is_passing, rebuild
 from olframe.errors import InputError
-from olframe.geometry.vectors import zeros
+from olframe.geometry.vectors import within, zeros
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
 from olframe.state.damage import require
@@ -24,18 +25,35 @@ def export_player(player: Player) -> dict[str, Any]:
     """The state and the tally. The arrays are not copies."""
     game, tally, state = player.game, _export(player.tally), _export(player.state)
     sizes = {"dim": game.dim, "classes": game.classes}
-    return sizes | {"seed": game.seed, "tally": tally, "state": state}
+    numbers = player.numbers and {
+        "known": player.numbers.known(),
+        "room": len(player.numbers.coordinates),
+    }
+    renumbered = {"may_renumber": player.may_renumber, "numbers": numbers}
+    return sizes | renumbered | {"seed": game.seed, "tally": tally, "state": state}
 
 
 def import_player(learner: Learner, game: Game, saved: dict[str, Any]) -> Player:
     """The inverse of `export_player`, in a game of any dimension."""
     seed, classes = saved.get("seed", game.seed), saved.get("classes", 0)
-    player = Player(learner, attrs.evolve(game, dim=saved["dim"], classes=classes, seed=seed))
+    game = attrs.evolve(game, dim=saved["dim"], classes=classes, seed=seed)
+    # Format 1 has neither key, and its states go on with a coordinate for every feature.
+    numbers = _restore_numbers(saved["numbers"], game) if saved.get("numbers") else None
+    player = Player(learner, game, numbers, bool(saved.get("may_renumber")))
     player.state = _restore(player.state, saved["state"], "the state")
     later = dict.fromkeys(("blanks", "recent_loss", "recent_weight"), 0)
     _restore(player.tally, later | saved["tally"], "the tally")
     require(player.tally.blanks >= 0, "the tally is below 0")
     return player
+
+
+def _restore_numbers(saved: dict[str, Any], game: Game) -> Renumbering:
+    known, room = saved["known"], saved["room"]
+    fits = known.dtype == np.int64 and within(known, game.dim - 1)
+    fits = fits and len(np.unique(known)) == known.size == len(known) <= room
+    fits = fits and room <= 2 * max(len(known), FIRST_ROOM)
+    require(fits and not (game.intercept and 0 not in known[:1]), "the features' numbers clash")
+    return renumbering(known, room)
 
 
 def export_bank(bank: Bank) -> dict[str, Any]:

@@ -30,6 +30,9 @@ class Averaged(olframe.Learner):
     def plays_in(self, game: olframe.Game) -> olframe.Domain:
         return self.learner.plays_in(game)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return False
+
     def note_size(self, game: olframe.Game) -> int:
         return 1 + self.learner.note_size(game)
 

@@ -74,6 +74,9 @@ class MetaGrad(Confined):
         else:
             game.require_memory(rates * (1 if self.clips(game) else 2) * game.dim**2)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return self.version == "coordinate" and self.plays_in(game).is_a(olframe.Box)
+
     def initial_state(self, game: olframe.Game) -> Any:
         domain, clips = self.plays_in(game), self.clips(game)
         state: Any

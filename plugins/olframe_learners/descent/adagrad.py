@@ -24,6 +24,9 @@ class AdaGrad(olframe.Learner):
     def check(self, game: olframe.Game) -> None:
         game.require_standard_domain()
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return game.domain.is_a(olframe.Everywhere, olframe.Box)
+
     def initial_state(self, game: olframe.Game) -> "AdaGradState":
         region = game.domain.region
         step = self.step or ((region.high - region.low) / 2**0.5 if game.domain.bounded else 0.1)

@@ -19,6 +19,9 @@ class _Thresholding(olframe.Learner):
         if not game.domain.contains(np.zeros(2)):
             raise olframe.UnsuitableError(f"it shrinks towards 0, which is not in {game.domain}")
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return True
+
     def initial_state(self, game: olframe.Game) -> "DualAverage":
         first, live = int(game.intercept), np.zeros(game.dim, bool)
         live[:first] = True

@@ -36,6 +36,9 @@ class FTRLProximal(olframe.Learner):
         if self.l1 and isinstance(game.domain, olframe.Simplex):
             raise olframe.UnsuitableError("l1 has no effect on the simplex")
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return game.domain.is_a(olframe.Everywhere, olframe.Box)
+
     def initial_state(self, game: olframe.Game) -> "Proximal":
         region, table = game.domain.region, np.zeros(WIDTH * game.dim)
         if game.domain.bounded:

@@ -28,6 +28,9 @@ class OGD(olframe.Learner):
         if self.offset and self.schedule not in ("sqrt", "inverse"):
             raise olframe.InputError("offset belongs to the schedules sqrt and inverse")
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return game.domain.is_a(olframe.Everywhere)
+
     def regret_bound(self, game: olframe.Game, rounds: Array) -> Array | None:
         """D²/(2η_T) + Σ η_t·‖g_t‖²/2 for a diameter D, with every gradient at its largest."""
         measured = game.domain.bounded and game.domain.knows_diameter and not game.intercept

@@ -31,6 +31,9 @@ class FreeRexMomentumDiag(Tuned):
         game.require_standard_domain()
         game.require_memory(9 * game.dim)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return game.domain.is_a(olframe.Everywhere, olframe.Box)
+
     def initial_state(self, game: olframe.Game) -> "DiagonalState":
         coordinates, domain = np.zeros(game.dim, COORDINATE), game.domain
         if domain.bounded:

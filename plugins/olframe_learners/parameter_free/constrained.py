@@ -23,6 +23,9 @@ class Constrained(olframe.Learner):
     learner: olframe.Learner = attrs.field(factory=lambda: olframe.resolve("learners", "kt"))
     """Any learner that needs only gradients."""
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return False
+
     def initial_state(self, game: olframe.Game) -> "Confinement":
         free = olframe.Game(dim=game.dim, horizon=game.horizon, seed=game.seed, stream=game.stream)
         return Confinement(
@@ -44,6 +47,9 @@ class Unconstrained(olframe.Learner):
     def free_state(self, game: olframe.Game) -> Any:
         """A new state for a game on R^d."""
         raise NotImplementedError
+
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return game.domain.is_a(olframe.Everywhere)
 
     def initial_state(self, game: olframe.Game) -> Any:
         if game.domain.is_a(olframe.Everywhere):

@@ -40,6 +40,9 @@ class COMID(Penalised):
         if self.mirror == "p-norm":
             game.require_domain(olframe.L1Ball, olframe.Everywhere)
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return self.mirror != "p-norm" and game.domain.is_a(olframe.Everywhere)
+
     def initial_state(self, game: olframe.Game) -> Any:
         state: Any
         mirror = self.mirror or MIRRORS.get(type(game.domain), "diagonal")

@@ -26,6 +26,9 @@ class TruncatedGradient(Penalised):
     ceiling: float | None = olframe.positive(None)
     """ϑ: larger coefficients are left alone. By default none is."""
 
+    def skips_zeros(self, game: olframe.Game) -> bool:
+        return game.domain.is_a(olframe.Everywhere)
+
     def initial_state(self, game: olframe.Game) -> Any:
         state = self.shrinkage(game, False, self.period, self.ceiling or math.inf)
         return intercept_apart(state, game.intercept)
