@@ -1,6 +1,7 @@
 """An effect for each pair of categories that have met, such as a user and an item."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from olframe import Array
 
 MOST_FIELDS = 16
 MOST_CLASHES = 8
+"""A coordinate that loses its field so often is a word or a flag, and no category."""
+COMMON = 30_000
 MOST_SLOTS = 2**20
 """The table is at most half full. Then the less useful half of the pairs is forgotten."""
 DOUBT = 3.5
@@ -19,7 +22,7 @@ SPAN = 2**26
 """A pair's key is its first coordinate times this, plus its second."""
 
 KEY, PULL, CURVATURE = range(3)
-FIELD, CLASHES = range(2)
+FIELD, CLASHES, ROWS = range(3)
 NEW, NO_FIELD = 0, -1
 PRIOR, ROUNDS, AGREEMENT, EXPECTED, SQUARES = range(5)
 
@@ -66,8 +69,8 @@ class Pairs(NamedTuple):
         first, second = int(self.fields[one, FIELD]) - 1, int(self.fields[other, FIELD]) - 1
         return MOST_FIELDS * max(first, second) + min(first, second)
 
-    def learn(self, row: olframe.Row, pull: float, curvature: float) -> bool:
-        """From the row's residual, with these effects counted. Say whether the table is full."""
+    def learn(self, pull: float, curvature: float) -> bool:
+        """From the residual of the row just seated. Say whether the table is full."""
         seen, holders = self.seen, self.scratch[: MOST_FIELDS + 1]
         seen.rounds += 1
         rate = max(2 / (seen.rounds + 1), 1e-4)
@@ -78,7 +81,6 @@ class Pairs(NamedTuple):
         seen.curvature += rate * (curvature - seen.curvature)
         if self.is_full() or not seen.curvature > 0:
             return self.is_full()
-        self.seat(row, holders)
         fields, count, variance = 0, 0, 0.0
         for field in range(1, MOST_FIELDS + 1):
             if holders[field] >= 0:
@@ -128,22 +130,25 @@ class Pairs(NamedTuple):
         cell[PULL] += trust * pull
         cell[CURVATURE] += trust * curvature
 
-    def seat(self, row: olframe.Row, holders: Array) -> None:
-        """Write which of the row's categories holds each field, or −1. The older keeps its own."""
+    def seat(self, row: olframe.Row) -> None:
+        """Note which of the row's categories holds each field. Of two, the commoner keeps it."""
+        holders, fields = self.scratch[: MOST_FIELDS + 1], self.fields
         for field in range(len(holders)):
             holders[field] = -1
         for k in range(self.first, len(row.values)):
             column = int(row.column(k))
-            field = self.fields[column, FIELD]
+            field = fields[column, FIELD]
             if row.values[k] != 1:
-                self.fields[column, FIELD] = field if row.values[k] == 0 else NO_FIELD
-            elif field > 0 and holders[field] < 0:
-                holders[field] = column
+                fields[column, FIELD] = field if row.values[k] == 0 else NO_FIELD
             elif field > 0:
-                loser, holders[field] = max(column, holders[field]), min(column, holders[field])
-                self.fields[loser, CLASHES] += 1
-                is_word = self.fields[loser, CLASHES] >= MOST_CLASHES
-                self.fields[loser, FIELD] = NO_FIELD if is_word else NEW
+                fields[column, ROWS] = min(fields[column, ROWS] + 1, COMMON)
+                rival, holders[field] = holders[field], column
+                if rival >= 0:
+                    if fields[rival, ROWS] >= fields[column, ROWS]:
+                        rival, holders[field] = column, rival
+                    fields[rival, CLASHES] += 1
+                    is_word = fields[rival, CLASHES] >= MOST_CLASHES
+                    fields[rival, FIELD] = NO_FIELD if is_word else NEW
         free = 1
         for k in range(self.first, len(row.values)):
             column = int(row.column(k))
@@ -152,6 +157,11 @@ class Pairs(NamedTuple):
                     free += 1
                 if free <= MOST_FIELDS:
                     self.fields[column, FIELD], holders[free] = free, column
+
+    def covers(self, columns: Iterable[int]) -> bool:
+        """Whether two of these coordinates are categories whose pairs have effects here."""
+        seated = [it for it in columns if self.fields[it, FIELD] > 0] if self.seen.paying else []
+        return any(self.evidence[self.kind(*it), PRIOR] for it in itertools.combinations(seated, 2))
 
     def is_full(self) -> bool:
         return 2 * self.seen.used > len(self.cells)
@@ -221,7 +231,7 @@ def pairs(game: olframe.Game) -> Pairs:
     )
     return Pairs(
         np.zeros((2 * MOST_FIELDS**2, 3)),
-        np.zeros((game.dim, 2), np.int8),
+        np.zeros((game.dim, 3), np.int16),
         np.zeros((MOST_FIELDS**2, 5)),
         int(game.intercept),
         seen,

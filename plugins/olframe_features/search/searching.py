@@ -67,14 +67,15 @@ class Searching(olframe.Learner):
             np.zeros(game.dim),
         )
 
-    def _search(self, game: olframe.Game, rows: Window, last: Found, fresh: int) -> Found:
+    def _search(self, game: olframe.Game, state: "Expansion") -> Found:
         """The last terms stand if the rows' numbers are beyond the reach of floating point."""
-        curves = None
+        last, rows, curves = Found(state.basis, state.path, state.scores), state.window, None
         if self.curves is not None:
             places = (at + game.intercept for at in map(self.place, self.curves) if at >= 0)
             curves = {at for at in places if at < game.dim}
         with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
-            found = Search(rows.sample(), game, last, curves).run(fresh)
+            fresh = rows.seen.rounds - state.seen.searched
+            found = Search(rows.sample(), game, last, curves).run(fresh, state.pairs.covers)
             parts = found.basis.weights, found.basis.inverse_hessian, found.basis.seen.steepest
             if all(np.isfinite(it).all() for it in parts):
                 return found
@@ -129,6 +130,8 @@ class Expansion(NamedTuple):
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         note, issued, due = feedback.note, feedback.issued, False
+        if self.crosses:
+            self.pairs.seat(row)
         if issued[BEGUN] > 0 and note[BEGUN] > 0:
             values, distant = self.scratch[VALUES], row.lying(math.inf)
             near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
@@ -139,7 +142,7 @@ class Expansion(NamedTuple):
             if self.crosses:
                 least = feedback.weight * self.basis.seen.least_curvature
                 curvature = max(feedback.curvature_at(near + others), least)
-                due = self.pairs.learn(row, -feedback.slope_at(near + others), curvature)
+                due = self.pairs.learn(-feedback.slope_at(near + others), curvature)
             own = feedback.for_member(note[REST] + issued[OFFSET], NOTES + len(self.scratch_note))
             due |= self.rest.update(row, own.shifted(issued[OFFSET]))
         due |= self.plain.update(row, feedback.for_member(note[PLAIN], NOTES))
@@ -172,8 +175,7 @@ class Expansion(NamedTuple):
         seen, rounds = self.seen, int(self.window.seen.rounds)
         if rounds < seen.due:
             return self
-        last = Found(self.basis, self.path, self.scores)
-        found = self.search.value(self.window, last, rounds - seen.searched)
+        found = self.search.value(self)
         pays = self.online.sums.share + self.kept.sums.share > 0 or rounds < 16 * FIRST_SEARCH
         seen.searched = rounds
         seen.due = min(int(rounds * (GROWTH if pays else IDLE_GROWTH)), rounds + LONGEST_WAIT)

@@ -1,6 +1,6 @@
 """One search: forward selection of terms under a ridge penalty that later rows have chosen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +51,11 @@ class Search:
         self.dictionary = Dictionary(sample, pulls, used | set(curves or ()))
         self.lines = self.dictionary.lines(game.intercept)
 
-    def run(self, fresh: int) -> Found:
-        """The last search had not seen the latest `fresh` rows."""
+    def run(self, fresh: int, is_covered: Callable[[Iterable[int]], bool]) -> Found:
+        """The last search had not seen the latest `fresh` rows.
+
+        A product is passed over if its coordinates `is_covered` by terms that are kept elsewhere.
+        """
         objective, dictionary = self.objective, self.dictionary
         forecasts, scores = self._review(fresh)
         chances = np.exp((scores.min() - scores) / TEMPERATURE)
@@ -62,6 +65,7 @@ class Search:
         products = list(filter(dictionary.has, self.old[1 + self.last.basis.seen.lines :]))
         for left in reversed(range(ROUNDS)):
             candidates = products + self._candidates(products, forecasts, strength)
+            candidates = [it for it in candidates if not is_covered(r.input // 2 for r in it)]
             terms = [(), *self.lines, *_distinct(candidates, self.lines)]
             design = self._design(terms)
             gram, target = objective.quadratic(design, forecasts)
