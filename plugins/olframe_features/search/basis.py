@@ -97,7 +97,7 @@ class Basis(NamedTuple):
         out[0] += share * constant
 
     def products(self) -> Iterator[olframe.Term]:
-        for term in range(1 + self.seen.lines, len(self.weights)):
+        for term in 1 + self.seen.lines + np.flatnonzero(self.weights[1 + self.seen.lines :]):
             pairs = zip(self.inputs[term].tolist(), self.knots[term].tolist(), strict=True)
             factors = tuple(self._factor(at, *knots) for at, knots in pairs if at)
             yield olframe.Term(factors, float(self.weights[term]))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import olframe
 
-DOUBT = 1.5
+DOUBT = 1.0
 """The share is 0 until it lies this many standard errors above 0."""
 LONGEST_MEMORY = 50_000
 WILDEST = 10.0
@@ -15,7 +15,8 @@ WILDEST = 10.0
 class Gate(NamedTuple):
     """Between two forecasts, a row's loss is nearly the parabola c·s²/2 − p·s in the share s.
 
-    The best share is then Σp/Σc, over rows that neither had seen. Row t counts as t².
+    It has the loss's own slope at the share in use. The best share is Σp/Σc, over rows that
+    neither forecast had seen. Row t counts as t².
     """
 
     sums: Any
@@ -27,7 +28,8 @@ class Gate(NamedTuple):
     def learn(self, feedback: olframe.Feedback, plain: float, expanded: float) -> None:
         sums = self.sums
         curvature = (feedback.slope_at(expanded) - feedback.slope_at(plain)) * (expanded - plain)
-        pull = feedback.loss_at(plain) - feedback.loss_at(expanded) + curvature / 2
+        slope = feedback.slope_at(self.mix(plain, expanded)) * (expanded - plain)
+        pull = curvature * sums.share - slope
         size = abs(pull) + curvature
         if not 1e-300 < size < 1e300:
             return

@@ -4,6 +4,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_features.search.algebra import solve
 
 WILD_LABEL = 10.0
 """A label is left out if it lies this many times further from the median than nearly all others."""
@@ -90,7 +91,10 @@ class Objective:
         """Damped Newton steps from a `quadratic`. Return the weights and the last quadratic."""
 
         def penalised(weights: Array) -> float:
-            return self.total(weights @ design) + penalties @ weights**2 / 2
+            return (
+                self.total(weights @ design)
+                + penalties[weights != 0] @ weights[weights != 0] ** 2 / 2
+            )
 
         weights = np.zeros(len(design))
         weights[0] = self.level * design[0, 0]
@@ -107,10 +111,3 @@ class Objective:
             if left:
                 gram, target = self.quadratic(design, weights @ design)
         return weights, gram, target
-
-
-def solve(gram: Array, penalties: Array, target: Array) -> Array:
-    from scipy import linalg  # It is slow to import, and every command loads this module.
-
-    factor = linalg.cho_factor(gram + np.diag(penalties), check_finite=False)
-    return linalg.cho_solve(factor, target, check_finite=False)

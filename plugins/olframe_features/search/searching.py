@@ -11,16 +11,20 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_features.search.algebra import one_thread
 from olframe_features.search.basis import MOST_TERMS, Basis, basis
 from olframe_features.search.gate import Gate, gate
 from olframe_features.search.pairs import Pairs, pairs
-from olframe_features.search.selection import FIRST_SCORES, STRENGTHS, Found, Search
+from olframe_features.search.selection import DIALS, FIRST_SCORES, Found, Search
 from olframe_features.search.window import Window, window
 
 FIRST_SEARCH = 16
 GROWTH, IDLE_GROWTH = 1.5, 2.0
 """The next search comes when the rows have grown by this factor; later if no term has paid."""
 LONGEST_WAIT = 32_768
+ROUNDS = 2
+"""A search draws candidates so many times; once, if no term has paid."""
+TRIAL_ROWS = 256
 
 # The note, before the two learners' own.
 PLAIN, EXPANDED, OFFSET, REST, BEGUN, NOTES = range(6)
@@ -57,7 +61,7 @@ class Searching(olframe.Learner):
             window(game),
             gate(),
             gate(),
-            np.zeros((len(STRENGTHS), 1)),
+            np.zeros((*DIALS.shape, 1)),
             FIRST_SCORES.copy(),
             self.curves is None,
             olframe.scalars(searched=0, due=FIRST_SEARCH),
@@ -73,9 +77,10 @@ class Searching(olframe.Learner):
         if self.curves is not None:
             places = (at + game.intercept for at in map(self.place, self.curves) if at >= 0)
             curves = {at for at in places if at < game.dim}
-        with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
+        with one_thread(), np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
             fresh = rows.seen.rounds - state.seen.searched
-            found = Search(rows.sample(), game, last, curves).run(fresh, state.pairs.covers)
+            search = Search(rows.sample(), game, last, curves)
+            found = search.run(fresh, ROUNDS if state.pays() else 1, state.pairs.covers)
             parts = found.basis.weights, found.basis.inverse_hessian, found.basis.seen.steepest
             if all(np.isfinite(it).all() for it in parts):
                 return found
@@ -176,21 +181,23 @@ class Expansion(NamedTuple):
         if rounds < seen.due:
             return self
         found = self.search.value(self)
-        pays = self.online.sums.share + self.kept.sums.share > 0 or rounds < 16 * FIRST_SEARCH
+        pays = self.pays() or rounds < TRIAL_ROWS
         seen.searched = rounds
         seen.due = min(int(rounds * (GROWTH if pays else IDLE_GROWTH)), rounds + LONGEST_WAIT)
         return self._replace(basis=found.basis, path=found.path, scores=found.scores)
 
+    def pays(self) -> bool:
+        return self.online.sums.share + self.kept.sums.share > 0
+
     def findings(self) -> dict[str, Any]:
         """The plain learner's losses are not those of a model that uses the terms."""
-        uses_terms = self.online.sums.share + self.kept.sums.share > 0
-        return {"compared_rows": 0, "played_loss": None, "kept_loss": None} if uses_terms else {}
+        return {"compared_rows": 0, "played_loss": None, "kept_loss": None} if self.pays() else {}
 
     def is_sound(self) -> bool:
         sizes = len(self.basis.slot_of), len(self.window.since), len(self.pairs.fields)
         return (
-            self.path.shape == (len(STRENGTHS), len(self.basis.weights))
-            and self.scores.shape == STRENGTHS.shape
+            self.path.shape == (*DIALS.shape, len(self.basis.weights))
+            and self.scores.shape == DIALS.shape
             and set(sizes) == {len(self.scratch_point)}
             and 0 <= self.seen.searched < self.seen.due
         )

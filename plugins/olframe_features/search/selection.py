@@ -7,30 +7,39 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_features.search.algebra import solve
 from olframe_features.search.basis import MOST_PRODUCTS, Basis, basis
 from olframe_features.search.dictionary import Dictionary, Product, Ramp, parents_among
-from olframe_features.search.objective import Objective, solve
+from olframe_features.search.objective import Objective
 from olframe_features.search.window import Sample
 
-STRENGTHS = 4.0 ** np.arange(-4, 5)
-"""The ridge penalties that are tried, in rows."""
-FIRST_SCORES = 0.3 * np.abs(np.log(STRENGTHS))
+STEPS = np.arange(-3, 4)
+DIALS = np.array([[4.0], [0.8], [1.0]]) * np.array([[4.0], [4.0], [2.0]]) ** STEPS
+"""The values that are tried of each `Setting`, one setting at a time."""
+FIRST_SCORES = np.tile(0.4 * np.abs(STEPS), (len(DIALS), 1))
 FADING, TEMPERATURE = 0.7, 2.0
-"""A penalty's score is its fading sum of log-losses on rows that its fit had not seen."""
-ROUNDS = 2
-LEAST_GAIN = 1.0
-"""A term must lower the penalised deviance by this much, and by `FACTOR_COST` more a factor."""
+"""A value's score is its fading sum of log-losses on rows that its fit had not seen."""
 FACTOR_COST = 0.3
-FACTOR_PENALTY, LINE_PENALTY = 2.0, 0.1
+"""For each factor after its first, a product must gain this share more."""
+FACTOR_PENALTY, VARIANCE_POWER, CLASS_LINE_PENALTY = 2.0, 0.3, 4.0
+"""A penalty grows so with each factor, with a term's variance, and for lines where labels are ±1."""
 LONGEST_MEMORY = 3.0
 """Rows that have left the window count for at most this many windows."""
 WILD_SLOPE = 10.0
 
 
+class Setting(NamedTuple):
+    ridge: float
+    """The products' penalty, in rows."""
+    line_ridge: float
+    least_gain: float
+    """By how much a product must lower the penalised deviance."""
+
+
 class Found(NamedTuple):
     basis: Basis
     path: Array
-    """The coefficients under each of the `STRENGTHS`."""
+    """The coefficients under each value of each of the `DIALS`."""
     scores: Array
 
 
@@ -51,31 +60,32 @@ class Search:
         self.dictionary = Dictionary(sample, pulls, used | set(curves or ()))
         self.lines = self.dictionary.lines(game.intercept)
 
-    def run(self, fresh: int, is_covered: Callable[[Iterable[int]], bool]) -> Found:
+    def run(self, fresh: int, rounds: int, is_covered: Callable[[Iterable[int]], bool]) -> Found:
         """The last search had not seen the latest `fresh` rows.
 
         A product is passed over if its coordinates `is_covered` by terms that are kept elsewhere.
         """
         objective, dictionary = self.objective, self.dictionary
         forecasts, scores = self._review(fresh)
-        chances = np.exp((scores.min() - scores) / TEMPERATURE)
-        strength = np.exp(chances @ np.log(STRENGTHS) / chances.sum())
+        chances = np.exp((scores.min(axis=1, keepdims=True) - scores) / TEMPERATURE)
+        setting = Setting(*np.exp(np.average(np.log(DIALS), axis=1, weights=chances)))
         windows = 1 + min(self.sample.rounds / dictionary.count - 1, LONGEST_MEMORY)
         objective.remember(forecasts, windows - 1)
         products = list(filter(dictionary.has, self.old[1 + self.last.basis.seen.lines :]))
-        for left in reversed(range(ROUNDS)):
-            candidates = products + self._candidates(products, forecasts, strength)
+        for left in reversed(range(rounds)):
+            candidates = products + self._candidates(products, forecasts, setting.ridge)
             candidates = [it for it in candidates if not is_covered(r.input // 2 for r in it)]
             terms = [(), *self.lines, *_distinct(candidates, self.lines)]
             design = self._design(terms)
             gram, target = objective.quadratic(design, forecasts)
             shapes = self._shapes(terms, design)
-            penalties = self._penalties(shapes, strength)
-            bar = LEAST_GAIN * objective.noise(forecasts) / windows
-            chosen = self._select(terms, gram + np.diag(penalties), target, bar)
+            hessian = gram + np.diag(self._penalties(shapes, np.inf, setting))
+            chosen, gains = self._select(
+                terms, hessian, target, objective.noise(forecasts) / windows
+            )
             terms, design, shapes = [terms[k] for k in chosen], design[chosen], shapes[chosen]
             gram, target = gram[np.ix_(chosen, chosen)], target[chosen]
-            penalties = penalties[chosen]
+            penalties = self._penalties(shapes, gains, setting)
             steps = 1 if left else 3
             weights, gram, target = objective.minimise(design, penalties, gram, target, steps)
             products, forecasts = terms[1 + len(self.lines) :], weights @ design
@@ -90,7 +100,13 @@ class Search:
         seen.rows = seen.searched_rows = windows * dictionary.count
         seen.least_curvature = objective.least_curvature
         seen.steepest = WILD_SLOPE * np.sqrt(objective.noise(forecasts) * objective.unit)
-        path = [solve(gram, self._penalties(shapes, it), target) for it in STRENGTHS]
+        tried = [
+            [setting._replace(**{name: value}) for value in values]
+            for name, values in zip(Setting._fields, DIALS, strict=True)
+        ]
+        path = [
+            [solve(gram, self._penalties(shapes, gains, it), target) for it in own] for own in tried
+        ]
         return Found(found, np.array(path), scores)
 
     def _review(self, fresh: int) -> tuple[Array, Array]:
@@ -106,9 +122,9 @@ class Search:
         if not objective.total(forecasts) < objective.total(self.level):
             forecasts = self.level
         objective.calibrate(forecasts)
-        losses = objective.losses(tried)[:, rows].sum(axis=1)
-        losses = np.nan_to_num(losses, nan=np.inf, posinf=np.inf)
-        excess = (losses - losses.min()) / objective.noise(tried[losses.argmin()], rows)
+        losses = np.nan_to_num(objective.losses(tried)[..., rows].sum(axis=-1), nan=np.inf)
+        best = tried[np.unravel_index(losses.argmin(), losses.shape)]
+        excess = (losses - losses.min(axis=1, keepdims=True)) / objective.noise(best, rows)
         return forecasts, FADING * scores + np.minimum(np.nan_to_num(excess), 1e6)
 
     def _candidates(
@@ -133,36 +149,43 @@ class Search:
         squares = np.einsum("ij,ij->i", design, design) / design.shape[1]
         variances = np.maximum(squares - design.mean(axis=1) ** 2, 1e-4)
         factors = np.array([len(it) for it in terms])
-        shapes = (variances / 0.1) ** 0.3 * FACTOR_PENALTY ** (factors - 1.0)
+        shapes = (10 * variances) ** VARIANCE_POWER * FACTOR_PENALTY ** (factors - 1.0)
         lines = slice(1, 1 + len(self.lines))
-        lightness = LINE_PENALTY * len(self.lines) * (4 if self.game.loss.binary else 1)
+        lightness = len(self.lines) * (CLASS_LINE_PENALTY if self.game.loss.binary else 1)
         shapes[0], shapes[lines] = 1e-9, lightness * np.maximum(variances[lines], 0.01)
         return self.objective.unit * shapes
 
-    def _penalties(self, shapes: Array, strength: float) -> Array:
+    def _penalties(self, shapes: Array, gains: Array | float, setting: Setting) -> Array:
+        """It is infinite for a term that gains too little, which is kept only to be tried."""
         is_line = np.arange(len(shapes)) <= len(self.lines)
-        return shapes * np.where(is_line, np.sqrt(strength), strength)
+        ridges = np.where(is_line, setting.line_ridge, setting.ridge)
+        return np.where(gains >= setting.least_gain, shapes * ridges, np.inf)
 
-    def _select(self, terms: list[Product], hessian: Array, target: Array, bar: float) -> list[int]:
-        """A Cholesky factorisation that pivots on the lines, then on the term that gains most."""
+    def _select(
+        self, terms: list[Product], hessian: Array, target: Array, noise: float
+    ) -> tuple[list[int], Array]:
+        """A Cholesky factorisation that pivots on the lines, then on the term that gains most.
+
+        Return the terms, and for each the most that it or a later one gained.
+        """
         forced = 1 + len(self.lines)
-        most = min(len(terms), forced + min(MOST_PRODUCTS, self.dictionary.count // 2))
-        costs = np.array([1 + FACTOR_COST * (len(it) - 1) for it in terms])
+        most = min(len(terms), forced + min(MOST_PRODUCTS, self.dictionary.count))
+        costs = noise * (1 + FACTOR_COST * np.array([len(it[1:]) for it in terms]))
         variances, pulls, factor = hessian.diagonal().copy(), target.copy(), np.zeros_like(hessian)
-        chosen: list[int] = []
+        chosen, gained = list(range(forced)), [np.inf] * forced
         for step in range(most):
-            best = step
             if step >= forced:
                 gains = pulls**2 / (variances * costs)
-                if not gains[best := int(gains.argmax())] > bar:
+                if not gains.max() > DIALS[-1, 0]:
                     break
-            root = np.sqrt(variances[best])
+                chosen.append(int(gains.argmax()))
+                gained.append(gains[chosen[step]])
+            root = np.sqrt(variances[best := chosen[step]])
             factor[step] = row = (hessian[best] - factor[:step, best] @ factor[:step]) / root
             pulls -= row * (pulls[best] / root)
             variances -= row**2
             variances[best] = np.inf
-            chosen.append(best)
-        return chosen
+        return chosen, np.maximum.accumulate(gained[::-1])[::-1]
 
     def _basis(self, terms: Sequence[Product]) -> Basis:
         columns = self.dictionary.columns
