@@ -1,5 +1,6 @@
 """What one run over a table came to."""
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Mapping
@@ -21,7 +22,9 @@ from olframe.jobs.scoring import Scoreboard
 from olframe.jobs.series import Forecasts
 from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import coordinate_names
+from olframe.model.terms import named_terms
 from olframe.options import RunOptions
+from olframe.protocol.feature import Term
 from olframe.protocol.result import Result
 
 LISTED = 100
@@ -98,14 +101,15 @@ class Outcome:
             }
             largest = sorted(named, key=lambda name: -abs(named[name]))[:count]
             return {name: np.array([named[name]]) for name in largest}
-        return self._largest(self.group.points(key), count)
+        return self._largest(self.group.points(key), self.group.terms(key)[0], count)
 
     def _by_class(self, key: Key, count: int) -> dict[str, dict[str, float]]:
+        parts = self.group.classes_of(key), self.group.points(key), self.group.terms(key)
         return {
             spelling(label): {
-                name: it.item() for name, it in self._largest(point[None], count).items()
+                name: it.item() for name, it in self._largest(point[None], terms, count).items()
             }
-            for label, point in zip(self.group.classes_of(key), self.group.points(key), strict=True)
+            for label, point, terms in zip(*parts, strict=True)
         }
 
     def _coefficients_as_json(self, key: Key) -> dict[str, Any]:
@@ -117,16 +121,19 @@ class Outcome:
         )
         return {name: _by_quantile(it, self.group.quantiles) for name, it in largest.items()}
 
-    def _largest(self, points: Array, count: int) -> dict[str, Array]:
+    def _largest(self, points: Array, terms: list[Term], count: int) -> dict[str, Array]:
+        """Every row of `points` has the same terms."""
         schema = self.group.schema
         sizes = np.abs(points).sum(axis=0)
         places = np.flatnonzero((sizes > 0) | schema.experts)
         if len(places) > count:
             places = np.sort(places[np.argpartition(-sizes[places], count)[:count]])
         names = coordinate_names(schema.features, self.group.games[0].intercept, places)
-        return {
-            names[at]: points[:, places[at]] for at in np.argsort(-sizes[places], kind="stable")
-        }
+        named = {name: points[:, at] for name, at in zip(names, places, strict=True)}
+        leading = heapq.nlargest(count, terms, key=lambda term: abs(term.coefficient))
+        for name, coefficient in named_terms(leading, schema.features).items():
+            named[name] = np.full(len(points), coefficient)
+        return dict(sorted(named.items(), key=lambda item: -np.abs(item[1]).sum())[:count])
 
     def notes(self) -> list[str]:
         schema, notes = self.group.schema, []

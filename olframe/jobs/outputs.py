@@ -20,6 +20,7 @@ from olframe.jobs.ledger import with_classes
 from olframe.jobs.series import Forecasts
 from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import coordinate_names
+from olframe.model.terms import named_terms
 from olframe.protocol.loss import Loss
 from olframe.state.atomic import writing
 
@@ -184,18 +185,18 @@ def coefficients_output(
 
 
 def write_coefficients(output: Output, group: Forecaster) -> None:
-    """A row for each feature of each model, save for the zeros of features that have no name."""
+    """A row for each feature and term of each model, save for the zeros that have no name."""
     features, intercept = group.schema.features, group.games[0].intercept
     listed = np.append(np.ones(int(intercept), bool), features.listed())
     for key in group.series_keys():
         parts: Sequence[Any] = group.quantiles or [None]
         if group.games[0].classes:
             parts = list(map(spelling, group.classes_of(key)))
-        for part, values in zip(parts, group.points(key), strict=True):
-            places = np.flatnonzero((values != 0) | listed)
-            names = pa.array(coordinate_names(features, intercept, places), pa.string())
-            keys = [pa.repeat(it, len(places)) for it in (key if part is None else (*key, part))]
-            output.write([*keys, names, values[places]])
+        for part, point, terms in zip(parts, group.points(key), group.terms(key), strict=True):
+            places, found = np.flatnonzero((point != 0) | listed), named_terms(terms, features)
+            names = pa.array([*coordinate_names(features, intercept, places), *found], pa.string())
+            keys = [pa.repeat(it, len(names)) for it in (key if part is None else (*key, part))]
+            output.write([*keys, names, np.append(point[places], list(found.values()))])
 
 
 def _has_bias(group: Forecaster) -> bool:

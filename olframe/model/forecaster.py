@@ -17,6 +17,7 @@ from olframe.model.settings import games
 from olframe.model.stepping import Observers, Stepper
 from olframe.options import ModelOptions
 from olframe.protocol.batch import Batch
+from olframe.protocol.feature import Term
 from olframe.protocol.findings import Findings
 from olframe.protocol.result import Result
 
@@ -119,6 +120,10 @@ class Forecaster(Storable):
     def points(self, key: Key) -> Array:
         """A series' kept model, by coordinate, with a row for each quantile or of `classes_of`."""
 
+    @abc.abstractmethod
+    def terms(self, key: Key) -> list[list[Term]]:
+        """For each row of `points`, the terms that features have found."""
+
     def classes_of(self, key: Key) -> Sequence[Any]:
         """Under the softmax loss, the labels of the classes that a series has met."""
         return ()
@@ -189,6 +194,9 @@ class OneModel(Forecaster):
 
     def points(self, key: Key) -> Array:
         return np.atleast_2d(self.model.stepper.point())
+
+    def terms(self, key: Key) -> list[list[Term]]:
+        return self.model.stepper.terms()
 
     def classes_of(self, key: Key) -> Sequence[Any]:
         return self.model.classes

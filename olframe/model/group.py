@@ -28,7 +28,9 @@ from olframe.model.model import Model
 from olframe.model.panel import Panel
 from olframe.model.settings import games
 from olframe.model.stepping import Observers, coordinate_names
+from olframe.model.terms import named_terms
 from olframe.options import ModelOptions, is_timed
+from olframe.protocol.feature import Term
 from olframe.protocol.findings import Findings
 from olframe.protocol.game import Game
 from olframe.protocol.loss import Loss
@@ -124,13 +126,18 @@ class Group(Forecaster):
     def named_coefficients(self, *series: Any) -> dict[Any, Any]:
         """A series' kept model, by name. With quantiles there is one for each level."""
         with self._lock:
-            points, intercept = self.points(tuple(map(as_text, series))), self.games[0].intercept
+            key = tuple(map(as_text, series))
+            points, intercept = self.points(key), self.games[0].intercept
             listed = np.append(np.ones(int(intercept), bool), self.schema.features.listed())
             places = np.flatnonzero(listed | points.any(axis=0))
             names = coordinate_names(self.schema.features, intercept, places)
-        named = [dict(zip(names, point[places].tolist(), strict=True)) for point in points]
+            named = [
+                dict(zip(names, point[places].tolist(), strict=True))
+                | named_terms(terms, self.schema.features)
+                for point, terms in zip(points, self.terms(key), strict=True)
+            ]
         if self.games[0].classes:
-            return dict(zip(self.classes_of(tuple(map(as_text, series))), named, strict=True))
+            return dict(zip(self.classes_of(key), named, strict=True))
         return dict(zip(self.quantiles, named, strict=True)) if self.quantiles else named[0]
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -183,6 +190,9 @@ class Group(Forecaster):
     def points(self, key: Key) -> Array:
         with jit.interpreted(self._debug):
             return self._panel.points(self._numbers.get(key, len(self._numbers)))
+
+    def terms(self, key: Key) -> list[list[Term]]:
+        return self._panel.terms(self._numbers.get(key, len(self._numbers)))
 
     def classes_of(self, key: Key) -> Sequence[Any]:
         return self._panel.own.classes(self._numbers.get(key, len(self._numbers)))[0]

@@ -14,6 +14,8 @@ from olframe.engine.loop import PREDICT, STEP
 from olframe.geometry.vectors import Array
 from olframe.model.backlog import Backlog
 from olframe.model.consensus import WILD, median
+from olframe.model.terms import kept_terms
+from olframe.protocol.feature import Term
 from olframe.protocol.findings import Findings
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
@@ -95,6 +97,10 @@ class Levels:
         if self._neighbours is None:
             return points
         return self._neighbours @ points / self._neighbours.sum(axis=1, keepdims=True)
+
+    def terms(self, member: int) -> list[list[Term]]:
+        terms = [own for bank in self.banks for own in kept_terms(bank.player(member))]
+        return [terms[k] for k in self.classes(member)[1]] if self.games[0].classes else terms
 
     def classes(self, member: int) -> tuple[Sequence[Any], Array]:
         """Under softmax, the labels and the numbers of the classes that a member has met."""

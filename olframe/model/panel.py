@@ -18,6 +18,7 @@ from olframe.model.pooling import Pooling
 from olframe.model.schedule import deferred, horizons, schedule
 from olframe.model.tallies import Tallies
 from olframe.options import ModelOptions
+from olframe.protocol.feature import Term
 from olframe.protocol.game import Game
 from olframe.state.damage import require
 
@@ -84,6 +85,11 @@ class Panel:
         if self.own.games[0].intercept:
             points[:, 0] += self._offsets(self.bands, series)
         return points
+
+    def terms(self, series: int) -> list[list[Term]]:
+        """Features are for streams, which have no pool and one learner for all of a band."""
+        terms = self.own.terms(series)
+        return terms[:1] * len(self.bands.levels) if self.bands else terms
 
     def biases(self, series: int) -> Array:
         biases = self.own.biases(series)

@@ -119,3 +119,20 @@ def test_the_state_stops_growing(monkeypatch):
     assert state.pairs.seen.crowded
     assert state.window.is_sound()
     assert state.pairs.is_sound()
+
+
+@pytest.mark.parametrize("more", ["", "--quantiles 0.1,0.9", "--loss softmax"])
+def test_each_series_lists_the_terms_that_it_would_find_alone(desk, more):
+    x, y, _ = bent(600)
+    labels = np.digitize(y, [0, 1.5]) if "softmax" in more else y
+    frame = pd.DataFrame(x, columns=list("abcd")).assign(y=labels, shop=["p", "q"] * 300)
+    command = f"learn --target y --learner adagrad --features auto --coefficients c.csv {more}"
+    summary = desk.run(f"{command} --by shop --state s", frame)
+    together = desk.read("c.csv").query("shop == 'q'")
+    desk.run(command, frame[1::2].drop(columns="shop"))
+    alone = desk.read("c.csv")
+    assert alone["feature"].str.startswith("ramp(").any()
+    assert list(together["feature"]) == list(alone["feature"])
+    assert_allclose(together["coefficient"], alone["coefficient"], rtol=1e-9, atol=1e-9)
+    assert "ramp(" in str(summary["coefficients"]["q"])
+    assert alone["feature"].iloc[-1] in str(olframe.load("s").named_coefficients("q"))

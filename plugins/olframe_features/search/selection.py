@@ -22,7 +22,7 @@ FADING, TEMPERATURE = 0.7, 2.0
 FACTOR_COST = 0.3
 """For each factor after its first, a product must gain this share more."""
 FACTOR_PENALTY, VARIANCE_POWER, CLASS_LINE_PENALTY = 2.0, 0.3, 4.0
-"""A penalty grows so with each factor, with a term's variance, and for lines where labels are ±1."""
+"""How a penalty grows with each factor, with a term's variance, and for a classifier's lines."""
 LONGEST_MEMORY = 3.0
 """Rows that have left the window count for at most this many windows."""
 WILD_SLOPE = 10.0
