@@ -90,7 +90,7 @@ class SparseRow(NamedTuple):
     def foresee(self, coordinates: Array) -> None:
         for column in self.upcoming:
             prefetch(coordinates, column + self.shift)
-            if coordinates.strides[0] > 8:  # A record may end in the next cache line.
+            if 8 < coordinates.strides[0] != 64:  # A record may end in the next cache line.
                 prefetch(coordinates, column + self.shift + 1)
 
     def add_to(self, out: Array, scale: float) -> None:

@@ -3,6 +3,7 @@ import math
 import attrs
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.optimize import minimize
 
 import olframe
@@ -57,7 +58,7 @@ def test_the_constrained_update_minimises_the_objective(name, domain):
     played = Recording(f"{name}:k=1", f"sparse-iid:dim=4,norm=3,domain={domain}", 30)
     state, theta, region = played.run.player.state, played.run.iterate, played.game.domain
     if name.endswith("diag"):
-        own = state.coordinates
+        own = state.coordinates.export()
         centre, total, q = own["centre"], own["gradient_sum"], own["curvature"]
         a, measure = own["sharpness"] / state.seen.factor, np.abs
     else:
@@ -157,3 +158,21 @@ def test_the_default_is_free_of_the_loss_scale(name):
         olframe.learn(unit * x, y, name, "linear", intercept=False) for unit in (1e-8, 1e8)
     )
     assert small.iterate == pytest.approx(large.iterate)
+
+
+@pytest.mark.parametrize("domain", [None, "box:low=-0.05,high=0.05"])
+def test_a_coordinate_learns_the_same_wherever_it_is_kept(domain, tmp_path):
+    """Dense rows use blocks in place, sparse rows copy them, and a wide game has none."""
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(60, 70)) * (generator.random((60, 70)) < 0.7)
+    y, name = x[:, -3:].sum(axis=1) + 2, "freerex-momentum-diag"
+    dense = olframe.learn(x, y, name, domain=domain).model
+
+    model = olframe.Model(name, domain=domain).partial_fit(sparse.csr_array(x[:30]), y[:30])
+    wide = sparse.hstack([sparse.csr_array(x), sparse.csr_array((60, 20_000))], format="lil")
+    wide[30, -1] = 1e-200
+    model.partial_fit(wide[30:40], y[30:40]).save(tmp_path / "model.olf")
+    model = olframe.load(tmp_path / "model.olf").partial_fit(wide[40:], y[40:])
+    assert not model.stepper.player.state.coordinates.in_blocks
+    assert model.coefficients[:70] == pytest.approx(dense.coefficients, **NEAR)
+    assert model.intercept == pytest.approx(dense.intercept, **NEAR)

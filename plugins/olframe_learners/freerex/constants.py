@@ -27,6 +27,10 @@ class FreeRexConstants(NamedTuple):
         # The cap, at a distance of 10⁴³, keeps the play finite where the loss has no floor.
         return (olframe.exp(min(pull / (self.k * math.sqrt(curvature)), 100.0)) - 1) / sharpness
 
+    def move(self, pull: float, curvature: float, sharpness: float) -> float:
+        """The same in one dimension, with its sign."""
+        return -math.copysign(self.distance(abs(pull), curvature, sharpness), pull)
+
     def resistance(self, distance: float, curvature: float, sharpness: float) -> float:
         """The inverse of `distance`, which is the regulariser's slope."""
         return self.k * math.sqrt(curvature) * math.log1p(sharpness * distance)

@@ -4,18 +4,26 @@ import math
 from typing import Any, NamedTuple
 
 import attrs
-import numpy as np
 
 import olframe
 from olframe import Array
 from olframe_learners.freerex.constants import FreeRexConstants, Tuned
-from olframe_learners.parts.norms import l2_norm
+from olframe_learners.freerex.coordinates import (
+    BLOCK,
+    CENTRE,
+    CURVATURE,
+    GRADIENT_SUM,
+    LARGEST,
+    MASS,
+    NUMBERS,
+    OFFSET,
+    SHARPNESS,
+    SPARE,
+    Coordinates,
+    coordinates,
+)
+from olframe_learners.parts.norms import l1_norm, l2_norm
 from olframe_learners.parts.roots import falling_root
-
-# One record for each coordinate, so that a non-zero of a sparse row costs one trip to memory.
-_FIELDS = "centre", "offset", "gradient_sum", "largest", "curvature", "sharpness", "mass"
-COORDINATE = np.dtype([(name, float) for name in _FIELDS], align=True)
-STRETCH = 128
 
 
 @attrs.frozen(kw_only=True)
@@ -35,44 +43,88 @@ class FreeRexMomentumDiag(Tuned):
         return game.domain.is_a(olframe.Everywhere, olframe.Box)
 
     def initial_state(self, game: olframe.Game) -> "DiagonalState":
-        coordinates, domain = np.zeros(game.dim, COORDINATE), game.domain
-        if domain.bounded:
-            coordinates["centre"] = domain.centre(game.dim)
+        domain = game.domain
         seen = olframe.scalars(factor=1.0, largest=0.0, summed_largest=0.0)
         shape = isinstance(domain, olframe.Simplex), isinstance(domain, olframe.L2Ball)
-        scratch = np.zeros(0 if domain.region.separable() else game.dim)
-        settings = self.constants(), domain.region, *shape
-        return DiagonalState(coordinates, seen, *settings, scratch, olframe.zeros(5 * STRETCH))
+        point = olframe.zeros(0 if domain.region.separable() else game.dim + BLOCK)
+        settings, block = (self.constants(), domain.region, *shape), olframe.zeros(NUMBERS * BLOCK)
+        return DiagonalState(coordinates(game), seen, *settings, point, block)
 
 
 @olframe.compiled
 class DiagonalState(NamedTuple):
-    coordinates: Array
+    """`own[CENTRE + k]` is w̄ for the k-th coordinate of a block, and the play is w̄ + b·offset."""
+
+    coordinates: Coordinates
     seen: Any
     constants: FreeRexConstants
     region: olframe.Region
     on_simplex: bool
     on_sphere: bool
     scratch: Array
-    scratch_work: Array
+    scratch_block: Array
 
     def played(self, j: int, factor: float) -> float:
-        own = self.coordinates[j]
-        return self.region.clip(own.centre + factor * own.offset, j)
+        own = self.coordinates
+        return self.region.clip(own.get(CENTRE, j) + factor * own.get(OFFSET, j), j)
+
+    def played_in(self, own: Array, start: int, k: int, factor: float) -> float:
+        """The same from a block. Free coordinates come first, in a row as in θ."""
+        return self.region.clip(own[CENTRE + k] + factor * own[OFFSET + k], start + k)
 
     def predict(self, row: olframe.Row, note: Array) -> float:
-        return _prediction(self, row)
+        if self.coordinates.line_up_with(row):
+            return _prediction(self, row.values)
+        result, factor = 0.0, self.seen.factor
+        for k in range(len(row.values)):
+            result += row.values[k] * self.played(row.column(k), factor)
+        return result
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
-        seen, slope = self.seen, feedback.slope()
-        row.foresee(self.coordinates)
-        seen.summed_largest += _update_each(self, row, slope)
+        seen, slope, kept = self.seen, feedback.slope(), self.coordinates
+        if not kept.in_blocks:
+            row.foresee(kept.table)
+        in_place = kept.line_up_with(row)
+        for block in range((len(row.values) + BLOCK - 1) // BLOCK):
+            start, own = block * BLOCK, kept.table[block] if in_place else self.scratch_block
+            count = min(BLOCK, len(row.values) - start)
+            for k in range(BLOCK):
+                own[SPARE + k] = slope * row.values[start + k] if k < count else 0.0
+            for k in range(0 if in_place else count):
+                kept.copy_to(own, k, row.column(start + k))
+            self.learn(own, start)
+            seen.summed_largest += _spare_total(own)
+            for k in range(0 if in_place else count):
+                kept.copy_from(own, k, row.column(start + k))
         seen.largest = max(seen.largest, abs(slope) * l2_norm(row.values))
         if self.constants.scale_free and seen.largest > 1e-150:
             seen.factor = min(seen.factor, seen.largest / seen.summed_largest)
         if not self.region.separable() and seen.summed_largest > 0:
             self.constrain()
         return False
+
+    def learn(self, own: Array, start: int) -> None:
+        """Algorithm 1 on each of a block's coordinates, unless its gradient is 0.
+
+        The spare number is the gradient, and is left as the rise in L.
+        """
+        constants, factor = self.constants, self.seen.factor
+        for k in range(BLOCK):
+            gradient, before = own[SPARE + k], own[LARGEST + k]
+            size = abs(gradient) if abs(gradient) > 1e-150 else 0.0
+            total, largest = own[GRADIENT_SUM + k] + gradient, max(before, size)
+            curvature = max(own[CURVATURE + k] + 2 * size**2, largest * abs(total))
+            sharpness = max(own[SHARPNESS + k], constants.sharpness(curvature, largest))
+            first_mass = size if constants.scale_free else 1.0
+            mass = (own[MASS + k] if before > 0 else first_mass) + size
+            shift = size / mass * (self.played_in(own, start, k, factor) - own[CENTRE + k])
+            offset = constants.move(total, curvature, sharpness)
+
+            own[GRADIENT_SUM + k], own[LARGEST + k], own[CURVATURE + k] = total, largest, curvature
+            own[MASS + k], own[SPARE + k] = mass, largest - before
+            if size > 0:
+                own[CENTRE + k] += shift
+                own[OFFSET + k], own[SHARPNESS + k] = offset, sharpness
 
     def iterate(self, out: Array) -> None:
         for j in range(len(out)):
@@ -82,14 +134,16 @@ class DiagonalState(NamedTuple):
         """On the simplex, the others make room for a new coordinate."""
         grown = olframe.overlay(self, old)
         if grown.on_simplex:
-            own, factor = grown.coordinates, grown.seen.factor
+            own, factor = grown.coordinates.export(), grown.seen.factor
             point = own["centre"] + factor * own["offset"]
             grown.region.project(point)
             own["offset"] = (point - own["centre"]) / factor
+            grown.coordinates.restore(own)
         return grown
 
     def constrain(self) -> None:
         """Find the constraint's multiplier, which couples the coordinates, and move them by it."""
+        self.choose_signs()
         high = self.seen.summed_largest
         while self.excess(high) > 0 and high < 1e200:
             high *= 4
@@ -97,91 +151,80 @@ class DiagonalState(NamedTuple):
         while self.on_simplex and self.excess(low) < 0 and low > -1e200:
             low *= 4
         self.excess(falling_root(self, low, high))
-        self.region.project(self.scratch)
-        for j in range(self.region.free, len(self.scratch)):
-            own = self.coordinates[j]
-            own.offset = (self.scratch[j] - own.centre) / self.seen.factor
+        kept, point, factor = self.coordinates, self.scratch, self.seen.factor
+        self.region.project(point[: kept.dim])
+        for block in range(len(kept.table)):
+            own, start = kept.table[block], block * BLOCK
+            for k in range(BLOCK):
+                if self.region.free <= start + k < kept.dim:
+                    own[OFFSET + k] = (point[start + k] - own[CENTRE + k]) / factor
+
+    def choose_signs(self) -> None:
+        """Write each coordinate's sign as its spare number. The ℓ1 ball only pulls it towards 0."""
+        factor = self.seen.factor
+        for block in range(len(self.coordinates.table)):
+            own = self.coordinates.table[block]
+            for k in range(BLOCK):
+                free = own[CENTRE + k] + factor * self.move(own, k, own[GRADIENT_SUM + k])
+                own[SPARE + k] = 1.0 if self.on_simplex or free > 0 else -1.0
 
     def excess(self, multiplier: float) -> float:
         """Write the minimiser for a multiplier, and say how far outside the domain it lies."""
-        for j in range(self.region.free, len(self.scratch)):
-            self.scratch[j] = self.minimiser(self.coordinates[j], multiplier)
-        size, radius = 0.0, self.region.high
-        for j in range(self.region.free, len(self.scratch)):
-            size += self.scratch[j] ** 2 / radius if self.on_sphere else abs(self.scratch[j])
+        kept, radius, factor = self.coordinates, self.region.high, self.seen.factor
+        for block in range(len(kept.table)):
+            own, out = kept.table[block], self.scratch[block * BLOCK :]
+            if self.on_sphere:
+                for k in range(BLOCK):
+                    out[k] = self.minimiser_on_sphere(own, k, multiplier)
+            else:
+                for k in range(BLOCK):
+                    out[k] = self.signed_minimiser(own, k, multiplier, factor)
+        point = self.scratch[self.region.free : kept.dim]
+        size = olframe.dot(point, point) / radius if self.on_sphere else l1_norm(point)
         return (size - radius) / (size + radius)
 
-    def minimiser(self, own: Any, multiplier: float) -> float:
-        if own.largest == 0:
-            return own.centre
-        if self.on_sphere:
-            return self.minimiser_on_sphere(own, multiplier)
-        above = max(own.centre + self.move(own, own.gradient_sum + multiplier), 0.0)
-        if self.on_simplex or above > 0:
-            return above
-        return min(own.centre + self.move(own, own.gradient_sum - multiplier), 0.0)
+    def move(self, own: Array, k: int, pull: float) -> float:
+        return self.constants.move(pull, own[CURVATURE + k], own[SHARPNESS + k])
 
-    def move(self, own: Any, pull: float) -> float:
-        distance = self.constants.distance(abs(pull), own.curvature, own.sharpness)
-        return -self.seen.factor * math.copysign(distance, pull)
+    def signed_minimiser(self, own: Array, k: int, multiplier: float, factor: float) -> float:
+        centre, sign = own[CENTRE + k], own[SPARE + k]
+        moved = centre + factor * self.move(own, k, own[GRADIENT_SUM + k] + sign * multiplier)
+        return sign * max(sign * moved, 0.0) if own[LARGEST + k] > 0 else centre
 
-    def minimiser_on_sphere(self, own: Any, multiplier: float) -> float:
+    def minimiser_on_sphere(self, own: Array, k: int, multiplier: float) -> float:
         """Solve resistance + λ·distance = |pull| by Newton's method, from above, in the former."""
-        pull = own.gradient_sum + multiplier * own.centre
-        weight, unit = self.constants.k * math.sqrt(own.curvature), self.seen.factor / own.sharpness
+        centre, factor = own[CENTRE + k], self.seen.factor
+        if own[LARGEST + k] == 0:
+            return centre
+        pull = own[GRADIENT_SUM + k] + multiplier * centre
+        weight, unit = self.constants.k * math.sqrt(own[CURVATURE + k]), factor / own[SHARPNESS + k]
         resistance = abs(pull)
         if multiplier > 0:
             resistance = min(resistance, weight * math.log1p(abs(pull) / (multiplier * unit)))
         for _ in range(50 if multiplier > 0 else 0):
-            distance = -self.move(own, resistance)
+            distance = -factor * self.move(own, k, resistance)
             rise = 1 + multiplier * (distance + unit) / weight
             step = (resistance + multiplier * distance - abs(pull)) / rise
             resistance -= step
             if step <= 1e-14 * weight:
                 break
-        return own.centre + self.move(own, math.copysign(resistance, pull))
+        return centre + factor * self.move(own, k, math.copysign(resistance, pull))
 
 
 @olframe.kernel(reorder=True)
-def _prediction(state: DiagonalState, row: olframe.Row) -> float:
+def _prediction(state: DiagonalState, values: Array) -> float:
     result, factor = 0.0, state.seen.factor
-    for k in range(len(row.values)):
-        result += row.values[k] * state.played(row.column(k), factor)
+    for block in range((len(values) + BLOCK - 1) // BLOCK):
+        start, own = block * BLOCK, state.coordinates.table[block]
+        for k in range(BLOCK):
+            value = values[start + k] if start + k < len(values) else 0.0
+            result += value * state.played_in(own, start, k, factor)
     return result
 
 
-@olframe.kernel
-def _update_each(state: DiagonalState, row: olframe.Row, slope: float) -> float:
-    """Give each coordinate its gradient, and return how much their Σ_j L_j has risen.
-
-    The divisions and exponentials are done between two passes, on a copy in which they vectorise.
-    """
-    constants, factor, rise, work = state.constants, state.seen.factor, 0.0, state.scratch_work
-    for start in range(0, len(row.values), STRETCH):
-        values = row.values[start : start + STRETCH]
-        for k in range(len(values)):
-            own, gradient = state.coordinates[row.column(start + k)], slope * values[k]
-            size = abs(gradient) if abs(gradient) > 1e-150 else 0.0
-            if own.largest == 0:
-                own.mass = size if constants.scale_free else 1.0
-            rise += max(size - own.largest, 0.0)
-            own.gradient_sum += gradient
-            own.largest = max(own.largest, size)
-            own.curvature = max(own.curvature + 2 * size**2, own.largest * abs(own.gradient_sum))
-            own.mass += size
-            work[k], work[STRETCH + k] = own.gradient_sum, own.sharpness
-            work[2 * STRETCH + k], work[3 * STRETCH + k] = own.curvature, own.largest
-            work[4 * STRETCH + k] = own.mass
-        for k in range(len(values)):
-            total, curvature, largest = work[k], work[2 * STRETCH + k], work[3 * STRETCH + k]
-            sharpness = max(work[STRETCH + k], constants.sharpness(curvature, largest))
-            distance = constants.distance(abs(total), curvature, sharpness)
-            work[k], work[STRETCH + k] = -math.copysign(distance, total), sharpness
-            work[4 * STRETCH + k] = 1 / work[4 * STRETCH + k]
-        for k in range(len(values)):
-            j, size = row.column(start + k), abs(slope * values[k])
-            own = state.coordinates[j]
-            if size > 1e-150:
-                own.centre += size * work[4 * STRETCH + k] * (state.played(j, factor) - own.centre)
-                own.offset, own.sharpness = work[k], work[STRETCH + k]
-    return rise
+@olframe.kernel(reorder=True)
+def _spare_total(own: Array) -> float:
+    result = 0.0
+    for k in range(BLOCK):
+        result += own[SPARE + k]
+    return result
