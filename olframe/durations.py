@@ -32,12 +32,13 @@ class Duration(NamedTuple):
         return Duration(count * self.seconds, count * self.months)
 
     def after(self, times: Any) -> Any:
-        """A day that the later month lacks becomes that month's last."""
+        """A month's last day, or one that the later month lacks, becomes that month's last."""
         if not self.months:
             return times + self.seconds
         months = _month_of(times)
         later = _start_of(months + self.months) + times - _start_of(months)
-        return np.minimum(later, _start_of(months + self.months + 1) - DAY + times % DAY)
+        last_day = _start_of(months + self.months + 1) - DAY + times % DAY
+        return np.where(_month_of(times + DAY) > months, last_day, np.minimum(later, last_day))
 
     def floor(self, times: Any) -> Any:
         """The start of each time's period: days begin at midnight, and weeks on Monday."""
@@ -48,7 +49,14 @@ class Duration(NamedTuple):
 
 def duration(typed: Any) -> Duration | None:
     """None for what is no duration, such as a plain number or a column's name."""
-    if hasattr(typed, "total_seconds"):
+    if isinstance(typed, np.timedelta64):
+        unit, _ = np.datetime_data(typed.dtype)
+        typed = (
+            f"{typed.astype('m8[M]').astype(int)}mo"
+            if unit in "YM"
+            else f"{typed / np.timedelta64(1, 's'):f}s"
+        )
+    elif hasattr(typed, "total_seconds"):
         typed = f"{typed.total_seconds():f}s"
     found = _TYPED.fullmatch(typed.strip().lower()) if isinstance(typed, str) else None
     if not found:

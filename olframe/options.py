@@ -108,7 +108,7 @@ def _number(value: Any) -> float:
 def _levels(given: Any) -> tuple[float, ...]:
     words = given.split(",") if isinstance(given, str) else texts(given)
     try:
-        levels = sorted(map(float, words))
+        levels = sorted(round(float(word), 10) for word in words)
     except ValueError:
         levels = [0.0]
     if len(set(levels)) < len(levels) or not all(0 < level < 1 for level in levels):
@@ -257,7 +257,8 @@ class ModelOptions:
 
     learner: Any = option(str, "A spec. By default auto, or the state's.", EVERY)
     loss: Any = option(
-        str, "A spec, such as absolute, logistic or pinball:tau=0.9. By default square."
+        str,
+        "A spec, such as absolute, logistic, softmax, poisson or pinball:tau=0.9. By default square.",
     )
     quantiles: tuple[float, ...] = option(
         str,
@@ -400,7 +401,7 @@ def check_together(options: TableOptions, settings: ModelOptions) -> None:
         "--origin says which rows are forecast together: leave out --block. For actuals that "
         "come late, give --lag": options.origin and (options.block or settings.delay),
         "beside --pool or a length of time, give --block and --delay as lengths of time too, "
-        "such as 7d; or name the column that says when forecasts were made with --origin": (
+        "such as 7d. Where times are plain numbers, give --origin and --lag in their place": (
             timed and not period and (options.block or settings.delay)
         ),
     }

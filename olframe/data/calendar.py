@@ -10,8 +10,8 @@ from olframe.data.dates import TimeFormat
 from olframe.data.page import Page
 from olframe.data.roles import Roles
 from olframe.data.series import Runs, with_room
-from olframe.data.times import wall_clock
-from olframe.durations import DAY, Duration, duration
+from olframe.data.times import HOUR, wall_clock
+from olframe.durations import Duration, duration
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.options import ModelOptions, TableOptions, is_timed
@@ -47,6 +47,10 @@ class Calendar:
         """`numbers` are those of the rows' series."""
         if times is None or not is_timed(self.options, self.settings):
             return self._counted(page, numbers, times)
+        if self.settings.lag and self.settled.numeric and _are_packed_dates(times, self.roles):
+            raise InputError(
+                "--lag cannot count in such times: write them as dates, like 2024-01-31"
+            )
         self._period = self._period or _period_of(times)
         period = self._period or np.inf
         if origins is not None:
@@ -56,8 +60,8 @@ class Calendar:
         origins = times
         if block := self._block:
             self._require_dates("--block")
-            # A day is the day on the wall, whatever the offset, and hour 24 is its last.
-            if block.months or block.seconds >= DAY:
+            # Blocks follow the clock on the wall, unless they fit in the hour that it repeats.
+            if block.months or block.seconds > HOUR:
                 times = wall_clock(page, self.roles.time, self.settled)
             origins, times = block.floor(times), block.times(self.settings.delay).after(times)
         due = self._lag().after(times)
@@ -87,7 +91,7 @@ class Calendar:
     def _lag(self) -> Duration:
         lag = self.settings.lag
         if found := duration(lag):
-            self._require_dates("a delay")
+            self._require_dates("--lag")
             return found
         if lag and not self.settled.numeric:
             raise InputError(f"the times are dates, so --lag needs a unit, such as {lag}d")
@@ -121,6 +125,15 @@ class Calendar:
             return Timing(blocks.astype(float), horizons, None)
         self._first_times = with_room(self._first_times, count, np.nan)
         return Timing(runs.latest(times, opens, self._first_times), horizons, None)
+
+
+def _are_packed_dates(times: Array, roles: Roles) -> bool:
+    """20240131 and 202412 are one period before their successors, and so are a year and a week."""
+    months = (times, times // 100)
+    is_month = (
+        ((it // 100 >= 1900) & (it // 100 < 2100) & (abs(it % 100 - 27) < 27)) for it in months
+    )
+    return len(roles.time) > 1 or any(each.all() for each in is_month)
 
 
 def _period_of(times: Array) -> float:

@@ -64,9 +64,9 @@ class Timeline:
         """The times and the origins."""
         if not (self.origin and self._origins):
             return self.reader.read(page, series), None
+        origins = self._origins.read(page, {})
         # An hour comes twice only if it does so among the forecasts of one origin.
         times = self.reader.read(page, series_of(page, [*self.by, self.origin]))
-        origins = self._origins.read(page, {})
         if self._origins.local != self.reader.local:
             problem = "only one of it and the time has an offset from UTC: write both alike"
             raise page.refusal(0, self.origin, problem)

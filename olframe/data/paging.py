@@ -9,7 +9,6 @@ from olframe.data.awake import AwakeLevels
 from olframe.data.cells import folded, quoted
 from olframe.data.dates import TimeFormat
 from olframe.data.inputs import Input
-from olframe.data.misreadings import columns_to_watch
 from olframe.data.order import Direction, Timeline, backward_column, joined, time_order
 from olframe.data.page import Page
 from olframe.data.roles import DATES, Roles
@@ -39,8 +38,12 @@ class Paging:
         awake: Input | None,
         learning: bool,
         whole: bool = False,
+        watched: Sequence[str] = (),
     ) -> None:
-        """A table is taken `whole`, in order or not, if one row's label may teach any other row."""
+        """A table is taken `whole`, in order or not, if one row's label may teach any other row.
+
+        The pages also hold the `watched` columns, as text.
+        """
         self.roles, self.schema, self.awake = roles, schema, awake
         self.notes: dict[str, None] = {}
         self._unread, self._reopen, self._columns = [table], reopen, table.columns
@@ -48,8 +51,7 @@ class Paging:
         if learning and not roles.time:
             self._dates = [name for name, kind in roles.left_out.items() if kind == DATES]
             self._hours = [name for name in table.columns if folded(name) == "hour"]
-        texts = [*roles.categories, *roles.carried, roles.block, *self._dates]
-        texts += columns_to_watch(roles) if schema.experts and learning else []
+        texts = [*roles.categories, *roles.carried, roles.block, *self._dates, *watched]
         texts = [name for name in texts if name not in roles.numbers]
         if roles.target and table.kind(roles.target) != "numbers":
             texts.append(roles.target)  # Words are classes, and `None` may be one.

@@ -1,6 +1,6 @@
 """Long tables and tables of quantiles, as a row for each forecast and a column for each expert."""
 
-import re
+import copy
 import sys
 from collections.abc import Collection, Sequence
 
@@ -8,18 +8,18 @@ import attrs
 import numpy as np
 import pyarrow as pa
 
+from olframe.data.bounds import quantiles_among
 from olframe.data.cells import folded, quoted
 from olframe.data.misreadings import refuse_levels
 from olframe.data.order import combined_codes, joined
 from olframe.data.page import Page
 from olframe.data.schema import Schema
 from olframe.data.table import MAX_COLUMNS, MemoryTable, Tabular
+from olframe.data.times import TimeReader
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.options import flag
 
-BOUND = re.compile(r"(.+)-(lo|hi)-(\d\d?(?:\.\d+)?)")
-"""statsforecast's `ETS-lo-90` is the lower end of that expert's central 90% interval."""
 MOST_LEVELS = 200
 MOST_CELLS = 2**28
 
@@ -44,6 +44,7 @@ class Pivoted:
     levels: tuple[float, ...]
     values: Array
     """By row, level and expert."""
+    unused_levels: Sequence[float] = ()
     level_column: str | None = None
     listing: Listing | None = None
 
@@ -57,30 +58,33 @@ def pivoted(table: Tabular, schema: Schema, levels: Sequence[float]) -> Pivoted 
     options = schema.options
     if not schema.experts:
         return None
+    free = _unnamed(table, schema, only=False)
+    bounds = quantiles_among(free, schema.features.numbers)
     if options.level or options.expert:
+        _refuse_bounds(table.name, bounds)
         return _from_rows(table, schema, levels)
-    bounds = _bounds_among(_unnamed(table, schema), schema)
+    kept = set(map(folded, options.only))
+    bounds = {name: it for name, it in bounds.items() if not kept or folded(it[0]) in kept}
     return _from_bounds(table, schema, bounds, levels) if bounds else None
 
 
-def _unnamed(table: Tabular, schema: Schema) -> list[str]:
+def _unnamed(table: Tabular, schema: Schema, only: bool = True) -> list[str]:
+    """With `only`, without those that `--only` leaves out."""
     options = schema.options
     named = [name for names in options.roles.values() for name in names]
     named += filter(None, [*options.ignore, options.level, options.expert, options.value])
-    kept = set() if options.expert else set(map(folded, options.only))
+    kept = set(map(folded, options.only if only and not options.expert else ()))
     taken = set(map(folded, named))
     free = [name for name in table.columns if folded(name) not in taken]
     return [name for name in free if not kept or folded(name) in kept]
 
 
-def _bounds_among(columns: Sequence[str], schema: Schema) -> dict[str, tuple[str, float]]:
-    """Each one's expert and level. A state that took it for an expert goes on doing so."""
-    bounds = {}
-    for name in columns:
-        if (found := BOUND.fullmatch(name)) and name not in schema.features.numbers:
-            half = float(found[3]) / 200
-            bounds[name] = found[1], round(0.5 - half if found[2] == "lo" else 0.5 + half, 10)
-    return bounds
+def _refuse_bounds(file: str, names: Collection[str]) -> None:
+    for name in names:
+        raise InputError(
+            f"in {file}, {quoted(name)} names a quantile. A long table gives its quantiles in rows,"
+            " with their levels in a column for --level; or else --ignore it"
+        )
 
 
 def _from_bounds(
@@ -88,20 +92,22 @@ def _from_bounds(
 ) -> Pivoted:
     """An expert's own column is taken for its median."""
     points = _forecast_columns(table, schema, leaving=bounds)
-    columns = {name: (name, 0.5) for name in points} | bounds
+    columns = {name: (name, 0.5) for name in points} | bounds  # A column of medians comes later.
     page = _whole(table, schema, list(columns))
     experts = list(dict.fromkeys(expert for expert, _ in columns.values()))
-    levels = _chosen(table, sorted({level for _, level in columns.values()}), schema, wanted)
+    found = sorted({level for _, level in columns.values()})
+    levels = _chosen(table.name, found, schema, wanted)
     values = np.full((len(page), len(levels), len(experts)), np.nan)
     for (expert, level), cells in zip(columns.values(), page.numbers(list(columns)).T, strict=True):
         if level in levels:
             values[:, levels.index(level), experts.index(expert)] = cells
     others = [name for name in page.cells.schema.names if name not in columns]
-    return Pivoted(_wide(page, others, experts, values), experts, levels, values)
+    unused = [level for level in found if level not in levels]
+    return Pivoted(_wide(page, others, experts, values), experts, levels, values, unused)
 
 
 def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivoted:
-    options = schema.options
+    options, ignored = schema.options, set(schema.options.ignore)
     level, expert, value = (
         (typed := getattr(options, it)) and table.find(typed, flag(it))
         for it in ("level", "expert", "value")
@@ -110,11 +116,14 @@ def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivot
     columns = [value] if value else _forecast_columns(table, schema)
     page = _whole(table, schema, columns)
     experts, which = _experts_in(page, expert) if expert else (columns, np.zeros(len(page), int))
-    levels, places = _levels_in(page, level, schema, wanted) if level else ((), 0 * which)
+    _refuse_bounds(table.name, quantiles_among(experts, schema.features.numbers).keys() - ignored)
+    found, places = _levels_in(page, level) if level else ([], 0 * which)
+    levels = _chosen(table.name, found, schema, wanted) if level else ()
+    if level:
+        places = np.array([levels.index(it) if it in levels else -1 for it in found])[places]
     kept = np.flatnonzero(places >= 0)
     page, which, places = page.take(kept), which[kept], places[kept]
-    keys = [name for name in _keys(table, schema) if name not in (level, expert)]
-    forecasts = _forecast_numbers(page, keys, places * len(experts) + which)
+    forecasts = _forecast_numbers(page, _keys(page, table, schema), places * len(experts) + which)
     firsts = np.unique(forecasts, return_index=True)[1]
     shape = len(firsts), max(len(levels), 1), len(experts)
     if np.prod(shape, dtype=float) > MOST_CELLS:
@@ -136,7 +145,9 @@ def _from_rows(table: Tabular, schema: Schema, wanted: Sequence[float]) -> Pivot
         return Pivoted(wide, experts, (), values)
     listed = np.sort(np.unique(forecasts * len(levels) + places, return_index=True)[1])
     listing = Listing(page.rows[listed], forecasts[listed], places[listed])
-    return Pivoted(wide, experts, levels, values, level, listing)
+    return Pivoted(
+        wide, experts, levels, values, [it for it in found if it not in levels], level, listing
+    )
 
 
 def _forecast_columns(table: Tabular, schema: Schema, leaving: Collection[str] = ()) -> list[str]:
@@ -148,14 +159,13 @@ def _forecast_columns(table: Tabular, schema: Schema, leaving: Collection[str] =
 def _whole(table: Tabular, schema: Schema, forecasts: list[str]) -> Page:
     """Every row. A long table's other columns of numbers are not read: they are no experts."""
     options = schema.options
-    free = set(_unnamed(table, schema))
-    spare = free if options.expert else set()
+    free = set(_unnamed(table, schema, only=False))
     ignored = set(map(folded, options.ignore))
     others = [
         name for name in table.columns if name not in forecasts and folded(name) not in ignored
     ]
-    others = [name for name in others if name not in free or table.kind(name) != "index"]
-    others = [name for name in others if name not in spare or table.kind(name) == "dates"]
+    unused = {name for name in free if options.expert or table.kind(name) in ("numbers", "index")}
+    others = [name for name in others if name not in unused or table.kind(name) == "dates"]
     measured = set(map(folded, filter(None, (options.target, options.sample_weight))))
     numbers = [it for it in others if folded(it) in measured and table.kind(it) == "numbers"]
     texts = [name for name in others if name not in numbers]
@@ -165,17 +175,20 @@ def _whole(table: Tabular, schema: Schema, forecasts: list[str]) -> Page:
     return whole
 
 
-def _keys(table: Tabular, schema: Schema) -> list[str]:
-    """The columns that say which forecast a row is part of. Without `--time`, all dates do."""
-    options = schema.options
-    named = set(map(folded, filter(None, [*options.time, *options.by, options.origin])))
-    dates = [it for it in _unnamed(table, schema) if not options.time and table.kind(it) == "dates"]
-    return [name for name in table.columns if folded(name) in named] + dates
+def _keys(page: Page, table: Tabular, schema: Schema) -> list[Array]:
+    """Codes for each thing that says which forecast a row is part of. A time has many spellings."""
+    options, present = schema.options, set(map(folded, table.columns))
+    keys = [page.coded(table.find(it, "--by"))[1] for it in options.by if folded(it) in present]
+    for typed in options.time, [options.origin or ""]:
+        if columns := [table.find(it, "--time") for it in typed if folded(it) in present]:
+            times = TimeReader(columns, copy.copy(schema.times)).read(page, {})
+            keys.append(np.unique(times, return_inverse=True)[1])
+    return keys
 
 
-def _forecast_numbers(page: Page, keys: Sequence[str], slots: Array) -> Array:
+def _forecast_numbers(page: Page, keys: Sequence[Array], slots: Array) -> Array:
     """In order of first appearance. Where keys repeat, a slot's nth row is in the nth forecast."""
-    codes = combined_codes([page.coded(name)[1] for name in keys], len(page))
+    codes = combined_codes(keys, len(page))
     cells = combined_codes([codes, slots], len(page))
     order, counts = np.argsort(cells, kind="stable"), np.bincount(cells)
     repeats = np.empty(len(page), np.int64)
@@ -189,34 +202,33 @@ def _experts_in(page: Page, column: str) -> tuple[list[str], Array]:
         raise page.refusal(int((codes == names.index("")).argmax()), column, "it names no expert")
     if len(names) > MAX_COLUMNS:
         raise InputError(f"{quoted(column)} names {len(names):,} experts: is it the --expert?")
-    return names, codes.astype(np.int64)
+    numbers, spellings = dict[str, int](), dict[str, str]()
+    for name in names:
+        numbers.setdefault(spellings.setdefault(folded(name), name), len(numbers))
+    return list(numbers), np.array([numbers[spellings[folded(name)]] for name in names])[codes]
 
 
-def _levels_in(
-    page: Page, column: str, schema: Schema, wanted: Sequence[float]
-) -> tuple[tuple[float, ...], Array]:
-    """And each row's place among them, which is −1 for a level that is not wanted."""
-    given = page.numbers([column], "; leave out the rows that are no quantiles")[:, 0]
-    given = np.round(given / 100 if np.nanmax(given, initial=0) > 1 else given, 10)
+def _levels_in(page: Page, column: str) -> tuple[list[float], Array]:
+    """And each row's place among them."""
+    cure = "write it like 0.05, and leave out the rows that are no quantiles"
+    given = page.numbers([column], f"; {cure}")[:, 0]
+    given = np.round(given / 100 if np.nanmin(given, initial=np.inf) >= 1 else given, 10)
     if (wrong := ~((given > 0) & (given < 1))).any():
-        problem = "a level lies between 0 and 1: leave out the rows that are no quantiles"
-        raise page.refusal(int(wrong.argmax()), column, problem)
+        raise page.refusal(int(wrong.argmax()), column, f"a level lies between 0 and 1: {cure}")
     found, places = np.unique(given, return_inverse=True)
-    levels = _chosen(page, found.tolist(), schema, wanted)
-    return levels, np.array([levels.index(it) if it in levels else -1 for it in found])[places]
+    return found.tolist(), places
 
 
 def _chosen(
-    table: Tabular | Page, found: list[float], schema: Schema, wanted: Sequence[float]
+    name: str, found: list[float], schema: Schema, wanted: Sequence[float]
 ) -> tuple[float, ...]:
-    name = table.file if isinstance(table, Page) else table.name
     if len(found) > MOST_LEVELS:
         raise InputError(f"{name} has {len(found):,} levels, and the limit is {MOST_LEVELS}")
     lacking = [level for level in wanted if level not in found]
     if lacking and (not schema.features.width or len(lacking) == len(wanted)):
         raise InputError(
             f"{name} has no forecasts of the level {lacking[0]}, only of "
-            f"{', '.join(map(str, found))}. For bands from point forecasts, name those with --only"
+            f"{', '.join(map(str, found))}. For bands from point forecasts, --ignore the others"
         )
     return tuple(wanted or found)
 

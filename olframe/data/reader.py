@@ -9,13 +9,14 @@ import attrs
 import numpy as np
 import pyarrow as pa
 
-from olframe.data import misreadings
+from olframe.data.arranging import settle_layout
 from olframe.data.calendar import Calendar, Timing
 from olframe.data.cells import folded, quoted
 from olframe.data.encoding import encode_indices, encode_labels, encode_page, encode_weights
 from olframe.data.inputs import Input
 from olframe.data.libsvm import LABEL, LibsvmFile
-from olframe.data.order import Timeline, row_keys, series_of
+from olframe.data.misreadings import Misreadings
+from olframe.data.order import Timeline, combined_codes, row_keys, series_of
 from olframe.data.page import Page
 from olframe.data.paging import Paging
 from olframe.data.pivot import Listing, Pivoted, pivoted
@@ -30,7 +31,6 @@ from olframe.geometry.vectors import Array
 from olframe.options import ModelOptions, flag
 from olframe.protocol.batch import Batch
 from olframe.protocol.loss import Loss
-from olframe.registry.specs import describe
 
 
 @attrs.frozen(eq=False)
@@ -79,6 +79,7 @@ class Reader:
         self.data, self.schema, self.loss = data, schema, loss
         self.settings = settings = settings or ModelOptions()
         self.pivoted: Pivoted | None = None
+        self._misreadings: Misreadings | None = None
         self.learning, self._label = loss is not None, np.nan if label is None else label
         self._notation = schema.notation(self.learning)
         if self.learning and schema.options.time:
@@ -99,8 +100,11 @@ class Reader:
                 self.roles.origin = table.find(origin, "--origin")
             self._refuse_unusable()
             whole = self.learning and bool(origin or settings.pool)
+            if schema.experts and self.learning:
+                self._misreadings = Misreadings(table, self.roles, schema.options)
+            watched = self._misreadings.columns if self._misreadings else ()
             self._paging = Paging(
-                table, self._open, self.roles, schema, awake, self.learning, whole
+                table, self._open, self.roles, schema, awake, self.learning, whole, watched
             )
 
     def __iter__(self) -> Iterator[Rows]:
@@ -119,6 +123,9 @@ class Reader:
                     f"{quoted(other)} and {quoted(name)} are two series, as they are spelt"
                 )
                 break
+        if self.pivoted and (unused := self.pivoted.unused_levels):
+            levels = ", ".join(map(str, unused))
+            notes.append(f"levels left out, as --quantiles or the state has others: {levels}")
         return notes + self.roles.notes()
 
     @property
@@ -147,22 +154,17 @@ class Reader:
 
     def _laid_out(self, table: Tabular, has_awake: bool) -> Tabular:
         """With a row for each forecast and a column for each expert."""
-        schema, options = self.schema, self.schema.options
-        if schema.experts and not schema.columns and self.loss and describe(self.loss) == "pinball":
-            # A series for each level, all under one pinball loss, can only mean the levels.
-            for name in options.by if not (options.level or self.settings.quantiles) else ():
-                if misreadings.holds_levels(table.sample, table.find(name, "--by")):
-                    by = tuple(it for it in options.by if it != name)
-                    options = schema.options = attrs.evolve(options, by=by, level=name)
-                    break
-        if schema.experts and self.learning and options.origin:
-            horizons = (it for it in table.columns if misreadings.holds_horizons(table.sample, it))
-            schema.left_out |= dict.fromkeys(horizons, "name")
+        schema = self.schema
+        if schema.experts and self.learning:
+            settle_layout(table, schema, self.settings)
+        options = schema.options
         self.pivoted = pivoted(table, schema, self.settings.quantiles)
         if not self.pivoted:
             return table
         if has_awake and (options.level or options.expert):
-            raise InputError("--awake needs a row for each forecast: leave a sleeper's cell empty")
+            raise InputError(
+                "--awake does not go with --expert or --level: leave a sleeper's cells empty"
+            )
         if self.learning:
             schema.declare(table.columns)
         return self.pivoted.table
@@ -196,31 +198,35 @@ class Reader:
             x, labels = encode_page(page, roles, schema, self.learning), self._labels(page)
             if self.loss and roles.target and not (self.loss.has_classes or roles.time):
                 totals.check(page, labels)
+            series, times, origins = series_of(page, roles.by), None, None
+            if roles.time and self.learning:
+                times, origins = timeline.moments(page, series)
+            if times is not None and origins is not None:
+                labels = _shared_by_origins(labels, series, times)
             batch = Batch(x, labels, encode_weights(page, roles.sample_weight, labels), awake)
             blank = np.isnan(labels) if schema.experts else np.zeros(len(page), bool)
             if blank.any():
                 blank[blank] = np.isnan(batch.x[blank]).all(axis=1)
-            series = series_of(page, roles.by)
             if schema.experts:
                 self._refuse_mixed_units(page)
-            if schema.experts and self.learning:
-                misreadings.refuse_levels(page, [*roles.numbers, *roles.by])
-                misreadings.refuse_long_table(page, roles)
-            times = origins = keys = None
-            if roles.time and self.learning:
-                times, origins = timeline.moments(page, series)
-                timeline.check(page, series, keys := row_keys(times, origins))
+            if self._misreadings:
+                self._misreadings.check_layout(page)
+            keys = None if times is None else row_keys(times, origins)
+            if keys is not None:
+                timeline.check(page, series, keys)
             timing = calendar.read(page, series.numbered(self._series), times, origins)
-            if schema.experts and self.learning and self._takes_labels_as_prompt():
-                numbered = timing.origins if schema.options.block else None
-                misreadings.refuse_overlap(page, roles, series, numbered)
-                if not schema.options.block:
-                    misreadings.refuse_repeated_actuals(page, roles)
+            self._refuse_leaks(page, series, timing)
             blocks = page.text(roles.block) if roles.block else None
             yield Rows(page, batch, times, series, blocks, blank, timing, keys, self._levels(page))
 
-    def _takes_labels_as_prompt(self) -> bool:
-        return not (self.roles.origin or self.settings.delay or self.settings.lag)
+    def _refuse_leaks(self, page: Page, series: Series, timing: Timing) -> None:
+        """A delay is the user's own word on when the labels come."""
+        settings = self.settings
+        if self._misreadings and self.roles.origin:
+            self._misreadings.check_horizons(page, timing.horizons, settings.pool)
+        elif self._misreadings and not (settings.delay or settings.lag):
+            blocks = timing.origins if self.schema.options.block else None
+            self._misreadings.check_leaks(page, series, blocks)
 
     def _levels(self, page: Page) -> Array | None:
         if not (self.pivoted and self.pivoted.levels):
@@ -261,6 +267,16 @@ class Reader:
                 f"--hash-bits applies to categories, and {self.name} has no text column: name its "
                 "ID columns with --categorical"
             )
+
+
+def _shared_by_origins(labels: Array, series: Series, times: Array) -> Array:
+    """An actual is that of every forecast of its series and time, whichever row holds it."""
+    if not (gaps := np.isnan(labels)).any():
+        return labels
+    same = combined_codes([series.codes, np.unique(times, return_inverse=True)[1]], len(labels))
+    actuals = np.full(len(labels), np.nan)
+    actuals[same[~gaps]] = labels[~gaps]
+    return np.where(gaps, actuals[same], labels)
 
 
 def _refuse_table_options(name: str, schema: Schema) -> None:

@@ -31,6 +31,7 @@ class Survey:
         self._found = np.zeros(len(ledger.recent.keys), bool)
         self._older = [[0, 0] for _ in ledger.older]
         self._held: list[tuple[Array, ...]] = []
+        self._actuals: list[tuple[Array, ...]] = []
         self._rows_read = 0
 
     @property
@@ -70,6 +71,8 @@ class Survey:
     def finish(self) -> None:
         if self._held:
             self._compare_held()
+        if self._actuals:
+            self._share_actuals()
         if not self.timed:
             touched = zip(self._older, self.ledger.older, strict=True)
             self.tangled |= any(
@@ -81,6 +84,20 @@ class Survey:
         if len(numbers):
             self.changed += len(numbers)
             self.first_changed = self.first_changed or int(numbers[0])
+
+    def _share_actuals(self) -> None:
+        """Forecasts of earlier origins need not be in the table to get the actual of their time."""
+        recent, (times, *columns) = (
+            self.ledger.recent,
+            map(np.concatenate, zip(*self._actuals, strict=True)),
+        )
+        places = np.flatnonzero(
+            ~self._found & np.isnan(recent.labels) & np.isin(recent.keys.imag, times)
+        )
+        order = np.argsort(times, kind="stable")
+        sources = order[np.searchsorted(times[order], recent.keys.imag[places])]
+        labels, weights, numbers = (column[sources] for column in columns)
+        self._arrivals.append((places, labels, weights, numbers))
 
     def _compare_held(self) -> None:
         prints, labels, *rest = map(np.concatenate, zip(*self._held, strict=True))
@@ -107,6 +124,10 @@ class Survey:
         inserted[bounds[0] : bounds[-1]] = False
         self._inserted += int(inserted.sum())
         self.is_overtaken = bool(inserted[-1])
+        if np.iscomplexobj(keys):
+            self._actuals.append(
+                tuple(it[labelled] for it in (keys.imag, labels, weights, numbers))
+            )
         was_labelled = ~np.isnan(recent.labels[places])
         arrived = found & labelled & ~was_labelled
         revised = found & was_labelled & ~_same(recent.labels[places], labels)

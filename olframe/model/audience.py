@@ -73,7 +73,7 @@ class Audience:
         played = self._whole.record(batch, issued, losses, None, numbers)
         self._hooks.olframe_rounds_played(event=played)
         if self._hooks.olframe_checkpoint.get_hookimpls():
-            point = self._point(self.group.series_keys()[0], self._middle)
+            point = self._point(self._first_key(), self._middle)
             figures = self._whole.read(False, lambda: point)
             self._hooks.olframe_checkpoint(event=events.Checkpoint(played.round, figures, point))
         for key, positions in cases.series.items() if len(self._meters) > 1 else ():
@@ -86,13 +86,16 @@ class Audience:
                 scored.record(batch, issued, self._losses(level, batch, issued), points)
 
     def finish(self) -> dict[Key, list[Result]]:
-        whole = self._result(self._whole, self.group.series_keys()[0], self._middle)
+        whole = self._result(self._whole, self._first_key(), self._middle)
         self._hooks.olframe_run_finished(event=events.RunFinished(whole))
         results = {
             key: [self._result(scored, key, level) for level, scored in enumerate(own)]
             for key, own in self._by_series.items()
         }
         return results or {(): [whole]}
+
+    def _first_key(self) -> Key:
+        return next(iter(self.group.series_keys()), ())
 
     def _world(self, level: int) -> World:
         game, features = self.group.games[level], self.group.schema.features

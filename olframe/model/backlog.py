@@ -50,6 +50,18 @@ class Backlog:
             return self.batch
         return attrs.evolve(self.batch, x=self.by_level[:, level])
 
+    @property
+    def labels(self) -> Array:
+        """NaN for a row that counts for nothing."""
+        weight = self.batch.weight
+        return self.batch.y if weight is None else np.where(weight > 0, self.batch.y, np.nan)
+
+    def heard(self) -> Array:
+        """The forecasts of the experts awake, by row, level and expert."""
+        x = self.batch.x[:, None] if self.by_level is None else self.by_level
+        awake = self.batch.awake
+        return x if awake is None else np.where(awake[:, None] > 0, x, np.nan)
+
     def take(self, positions: Array) -> "Backlog | None":
         """A copy, which keeps no page in memory."""
         if not len(positions):

@@ -106,7 +106,10 @@ class Group(Forecaster):
         """Learn rows in order, skipping those whose label is NaN. If one is refused, none is."""
         options = self.schema.options
         if is_timed(options, self.settings) or options.expert or self.settings.given_quantiles:
-            raise InputError("this group learns from whole tables: give one with state=")
+            raise InputError(
+                "this group needs each row's times: save it, and give a table to "
+                "olframe.aggregate or olframe.learn with state="
+            )
         with self._lock, jit.interpreted(self._debug), self.schema.undone_on_refusal():
             loss = self.games[0].loss
             encoder = OneModel.new(self.schema, self.settings, self.job).model
@@ -184,7 +187,6 @@ class Group(Forecaster):
     def finish(self) -> dict[Key, list[Result]]:
         audience, self._audience = self._audience, None
         assert audience
-        self._numbers = self._numbers or {(): 0}
         return audience.finish()
 
     def points(self, key: Key) -> Array:

@@ -12,10 +12,10 @@ from olframe.errors import RowError
 from olframe.geometry.vectors import Array
 from olframe.model.backlog import Backlog
 from olframe.model.bands import Bands
-from olframe.model.consensus import median, spread
 from olframe.model.levels import Levels, Mix, Plan
 from olframe.model.pooling import Pooling
 from olframe.model.schedule import deferred, horizons, schedule
+from olframe.model.signs import Signs
 from olframe.model.tallies import Tallies
 from olframe.options import ModelOptions
 from olframe.protocol.feature import Term
@@ -41,7 +41,7 @@ class Panel:
         """The time of each series' newest label."""
         self.known_until = Tallies([-np.inf])
         """The latest `due` of the labels that each series, or the pool, has learned."""
-        self._signs = Tallies(np.zeros(4))
+        self._signs = Signs()
 
     def units(self, series: Array) -> Array:
         """Series of one unit learn from each other's labels."""
@@ -141,8 +141,7 @@ class Panel:
     def _learn(self, rows: Backlog, steps: Array, waiting: int, weighed: bool) -> Mix:
         rows, counted = self._with_every_expert(rows), np.ones(len(rows), bool)
         if self.schema.experts:
-            levels = 1.0 if rows.batch.awake is None else rows.batch.awake
-            counted = (~np.isnan(rows.batch.x) & (levels > 0)).any(axis=1)
+            counted[:] = ~np.isnan(rows.heard()).all(axis=(1, 2))
         newest = self.newest.of(rows.series)[:, 0]
         ahead = horizons(steps, rows.series, rows.times, counted, waiting, newest)
         mix = self._play(Plan(rows, steps, ahead), weighed)
@@ -163,15 +162,16 @@ class Panel:
             ordered = np.sort(predictions)
             predictions[~np.isnan(predictions)] = ordered[~np.isnan(ordered)]
         if self.bands or (self.pooling and not self.own.games[0].loss.has_classes):
-            predictions = np.clip(predictions, *self._bounds_of_the_data(plan))
+            predictions = np.clip(predictions, *self._signs.bounds(plan, self.schema.experts))
         if self.settings.bounds:
             predictions = np.clip(predictions, min(self.settings.bounds), max(self.settings.bounds))
         return Mix(predictions, mix.weights)
 
     def _with_bands(self, bands: Bands, plan: Plan, mix: Mix) -> Mix:
-        x, centres, series = plan.rows.batch.x, mix.predictions.mean(axis=1), plan.rows.series
-        spreads = spread(x, median(x)) if self.schema.experts else np.zeros(len(centres))
-        quantiles = bands.play(plan, centres, spreads)
+        centres, series = mix.predictions.mean(axis=1), plan.rows.series
+        quantiles = bands.play(
+            plan, centres, plan.rows.heard()[:, 0] if self.schema.experts else None
+        )
         if np.isinf(plan.ahead).any():
             numbers, places = np.unique(series, return_inverse=True)
             widening = np.array(list(map(self._widening, numbers.tolist())))[places]
@@ -188,26 +188,6 @@ class Panel:
         if not (found.played_loss and found.kept_loss):
             return 1.0
         return max(found.kept_loss / found.played_loss, 1.0) ** 0.5
-
-    def _bounds_of_the_data(self, plan: Plan) -> tuple[Array, Array]:
-        """No less than 0 while no expert or label of the series has been; likewise 0 or 1 above."""
-        rows = plan.rows
-        low = high = np.full(len(rows), np.nan)
-        if self.schema.experts:
-            x = rows.batch.x if rows.by_level is None else rows.by_level.reshape(len(rows), -1)
-            low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
-
-        def signs(low: Array, high: Array) -> Array:
-            return np.column_stack([low == low, low < 0, high > 0, high > 1])
-
-        learned = signs(np.fmin(low, rows.batch.y), np.fmax(high, rows.batch.y))
-        counts = self._signs.known(plan.steps, rows.series, learned) + signs(low, high)
-        seen, negative, positive, large = (counts > 0).T
-        floors = np.where(seen & ~negative, 0.0, -np.inf)
-        ceilings = np.select(
-            [~seen, ~positive & negative, ~(negative | large)], [np.inf, 0, 1], np.inf
-        )
-        return floors[:, None], ceilings[:, None]
 
     def _open_times(self, series: int) -> int:
         """How many times the series has forecast since its newest label."""

@@ -45,16 +45,18 @@ class Pooling:
     def play(self, plan: Plan, own: Mix, weighed: bool) -> Mix:
         rows, new, levels = plan.rows, plan.forecast, len(self.learners.games)
         scales, labels = self._scales_and_labels(plan)
-        everyone = np.zeros(len(rows), np.int64)
+        everyone, has_scale = np.zeros(len(rows), np.int64), scales > 0
+        scales, labels = np.where(has_scale, scales, 1.0), np.where(has_scale, labels, np.nan)
         scaled = plan._replace(rows=_divided(rows, scales, labels))
         pooled = self.learners.play(scaled, everyone, weighed)
         issued = rows.note("pool and own", 2 * levels).reshape(len(rows), 2, levels)
         issued[new, 0] = pooled.predictions[new] * scales[new, None]
         issued[new, 1] = own.predictions[new]
-        losses = self._losses(issued / scales[:, None, None], labels / scales, rows)
+        losses = self._losses(issued / scales[:, None, None], labels / scales)
         own_sums = self.own_losses.known(plan.steps, rows.series, losses)
         losses[:, :-1] /= np.maximum(losses[:, :-1].mean(axis=1, keepdims=True) / LARGEST_LOSS, 1)
-        share = _share(own_sums, self.pool_losses.known(plan.steps, everyone, losses))[:, None]
+        share = _share(own_sums, self.pool_losses.known(plan.steps, everyone, losses))
+        share = np.where(has_scale, share, 1.0)[:, None]
         return Mix(
             issued[:, 0] + share * (issued[:, 1] - issued[:, 0]),
             pooled.weights + share[:, :, None] * (own.weights - pooled.weights),
@@ -76,18 +78,19 @@ class Pooling:
         return pooled + share * (own - pooled)
 
     def _scales_and_labels(self, plan: Plan) -> tuple[Array, Array]:
-        rows, labels = plan.rows, plan.rows.batch.y
+        """The scale is 0 for a series whose experts agree, and have made no error yet."""
+        rows, labels, forecasts = plan.rows, plan.rows.labels, plan.rows.heard()
         if not self._is_scaled:
             return np.ones(len(rows)), labels
-        centres, scales = median(rows.batch.x), rows.note("scale", 1)[:, 0]
-        forecasts = rows.batch.x if rows.by_level is None else rows.by_level.reshape(len(rows), -1)
-        spreads, tallies = spread(forecasts, centres), self.scales.of(rows.series)
+        centres, scales = median(median(forecasts)), rows.note("scale", 1)[:, 0]
+        spreads = spread(forecasts.reshape(len(rows), -1), centres)
+        tallies = self.scales.of(rows.series)
         _follow_scales(plan.steps, rows.series, centres, spreads, labels, tallies, scales)
         reach = LARGEST_ERROR * scales
         return scales, np.clip(labels, centres - reach, centres + reach)
 
-    def _losses(self, issued: Array, labels: Array, rows: Backlog) -> Array:
-        """For each row, the loss of each share, and then its weight."""
+    def _losses(self, issued: Array, labels: Array) -> Array:
+        """For each row, the loss of each share, and then 1 if it counts."""
         losses = np.zeros((len(labels), len(SHARES) + 1))
         for game, pooled, own in zip(self.learners.games, *issued.transpose(1, 2, 0), strict=True):
             tried = pooled[:, None] + SHARES * (own - pooled)[:, None]
@@ -95,7 +98,7 @@ class Pooling:
                 value = game.loss.value(tried, labels[:, None]) / issued.shape[2]
             losses[:, :-1] += np.where(np.isfinite(value).all(axis=1, keepdims=True), abs(value), 0)
         losses[:, -1] = losses.any(axis=1)
-        return losses if rows.batch.weight is None else losses * (rows.batch.weight > 0)[:, None]
+        return losses
 
 
 def _divided(rows: Backlog, scales: Array, labels: Array) -> Backlog:
@@ -139,10 +142,9 @@ def _follow_scales(
         own, centre = tallies[series[row]], abs(centres[row])
         if step & PREDICT:
             scale = (own[SIZES] + 2 * spreads[row]) / (own[ROWS] + 1)
-            if not scale > 1e-12 * centre:  # Experts who agree, and have made no error yet.
-                scale = centre / LARGEST_ERROR if centre > 0 else 1.0
-            scales[row] = scale
+            scales[row] = scale if scale > 1e-12 * centre + 1e-100 else 0.0
         error = abs(labels[row] - centres[row])
         if step & LEARN and error >= 0:
-            size = min(error + spreads[row], LARGEST_ERROR * scales[row])
+            size = error + spreads[row]
+            size = min(size, LARGEST_ERROR * scales[row]) if scales[row] > 0 else size
             own[SIZES], own[ROWS] = FADING * own[SIZES] + size, FADING * own[ROWS] + 1

@@ -14,8 +14,9 @@ from olframe.state.damage import require
 class Tallies:
     """Some numbers for each series, by its number."""
 
-    def __init__(self, first: Any) -> None:
-        self.first = np.array(first, float)
+    def __init__(self, first: Any, each: int = 1) -> None:
+        """A series may have several rows `each`, one after the other."""
+        self.first, self._each = np.array(first, float), each
         self._rows = np.empty((0, len(self.first)))
 
     def of(self, series: Array | int) -> Array:
@@ -24,7 +25,8 @@ class Tallies:
         return self._rows
 
     def forget(self, series: Array) -> None:
-        self.of(series)[series] = self.first
+        rows = self._each * series[:, None] + np.arange(self._each)
+        self.of(rows)[rows] = self.first
 
     def known(self, steps: Array, series: Array, values: Array) -> Array:
         """Add up the rows' `values` as they are learned, and give the sums at each forecast."""

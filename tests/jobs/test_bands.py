@@ -81,3 +81,22 @@ def test_bands_keep_the_data_s_own_bounds_and_any_that_are_given(desk):
     assert (desk.issued["q0.05"].min(), desk.issued["q0.95"].max() > 2) == (0, True)
     desk.run(f"{command} --bounds -0.5,0.5", frame - 1)
     assert desk.issued[columns].stack().agg(["min", "max"]).tolist() == [-0.5, 0.5]
+
+
+@pytest.mark.parametrize("pool", [False, True])
+def test_a_wild_first_actual_passes(pool):
+    wide = panel(origins=150, horizons=[1])
+    late, spoilt = wide.index[100:150], wide.assign(y=wide["y"].mask(wide.index == 0, 999_999))
+    runs = (olframe.aggregate(it, quantiles=LEVELS, pool=pool, **KEYS) for it in (wide, spoilt))
+    clean, widths = (np.ptp(run.predictions[late], axis=1).mean() for run in runs)
+    assert widths / clean == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize("block", [None, 24])
+def test_a_solar_farm_s_nights_do_not_pay_for_its_days(block):
+    random, sun = np.random.default_rng(0), np.sin((np.arange(24 * 150) - 5.5) * np.pi / 12).clip(0)
+    clouds = random.uniform(0.3, 1, 150).repeat(24)
+    y, *forecasts = 100 * sun * clouds * random.lognormal(0, 0.15, (4, len(sun)))
+    run = olframe.aggregate(np.transpose(forecasts), y, quantiles=LEVELS, block=block)
+    assert covered(run.predictions[sun > 0], y[sun > 0]) == pytest.approx(0.9, abs=0.02)
+    assert "better" in str(run.verdict)

@@ -50,6 +50,42 @@ def test_a_long_table_needs_each_actual_once_and_refuses_two(desk):
     assert "row 47, column 'observed': it differs from row 7" in desk.refusal(command, long)
 
 
+def test_a_long_table_is_learned_by_its_dates_however_its_rows_and_cells_come(desk):
+    wide, long = long_table()
+    wide.loc[:19, "a"] = np.nan
+    expected = desk.forecasts("aggregate --target observed --time date", wide)
+    long = long[20:].astype({"date": str})
+    long.loc[long["model"] == "b", "date"] += " 00:00:00"
+    long.loc[100:, "model"] = "C"
+    desk.run("aggregate --target observed --expert model --value predicted", long)
+    assert_allclose(desk.issued.sort_values("date")["prediction"], expected)
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [("_lo_90", "", "_hi_90"), (".LO.90", "-median", ".HI.90"), ("-q-5", "-q-50", "-q-95")],
+)
+def test_quantiles_are_known_by_any_usual_name(desk, ends):
+    frame = with_bounds(panel())
+    desk.run(f"{ORIGINS} --only naive --only drift", frame)
+    expected, usual = desk.issued, ("-lo-90", "", "-hi-90")
+    names = {it + a: it + b for it in EXPERTS for a, b in zip(usual, ends, strict=True)}
+    desk.run(f"{ORIGINS} --ignore noisy", frame.rename(columns=names))
+    pd.testing.assert_frame_equal(desk.issued, expected)
+    long = frame.melt(list(KEYS.values()), var_name="model")
+    assert "names a quantile" in desk.refusal(f"{ORIGINS} --expert model --value value", long)
+
+
+def test_a_stray_percentage_is_refused_and_a_level_that_joins_late_is_named(desk):
+    rows, command = with_levels(panel()), f"{ORIGINS} --level level"
+    desk.run(f"{command} --state s", rows[(rows["level"] < 0.9) & (rows["cutoff"].dt.day < 5)])
+    assert any(
+        it.endswith("others: 0.95") for it in desk.run(f"{command} --state s", rows)["notes"]
+    )
+    rows.loc[2, "level"] = 95
+    assert "row 4, column 'level'" in desk.refusal(command, rows)
+
+
 def test_only_and_ignore_name_the_experts_of_a_long_table(desk):
     wide, long = long_table()
     command = "aggregate --target observed --time date"

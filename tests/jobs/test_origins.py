@@ -71,7 +71,17 @@ def test_the_horizon_counts_the_times_forecast_since_the_newest_actual():
     assert ahead[-3:].tolist() == [1, 2, 7]
 
 
-@pytest.mark.parametrize("options", ["--block cutoff", "", "--block 3", "--time ds"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--block cutoff",
+        "",
+        "--block 3",
+        "--time ds",
+        "--only naive",
+        "--time ds --by cutoff --pool",
+    ],
+)
 @pytest.mark.parametrize("numbered", [False, True])
 def test_overlapping_horizons_are_never_run_as_if_there_were_none(desk, options, numbered):
     wide = panel()
@@ -80,10 +90,40 @@ def test_overlapping_horizons_are_never_run_as_if_there_were_none(desk, options,
     assert "--origin" in desk.refusal(f"aggregate --target y --by id {options}", wide)
 
 
-def test_a_column_of_horizons_shows_overlap_too(desk):
+@pytest.mark.parametrize("options", ["", "--by weeks_ahead --time ds", "--only naive --only drift"])
+def test_a_column_of_horizons_shows_overlap_too(desk, options):
     wide = panel()
-    wide = wide.assign(horizon=(wide["ds"] - wide["cutoff"]).dt.days).drop(columns="cutoff")
-    assert "--origin" in desk.refusal("aggregate --target y --by id", wide)
+    wide = wide.assign(weeks_ahead=(wide["ds"] - wide["cutoff"]).dt.days).drop(columns="cutoff")
+    assert "--origin" in desk.refusal(f"aggregate --target y --by id {options}", wide)
+
+
+def test_a_count_of_horizons_is_known_by_its_values_and_names_no_pooled_series(desk):
+    wide = panel()
+    wide["k"] = (wide["ds"] - wide["cutoff"]).dt.days
+    assert "--ignore 'k'" in desk.refusal(ORIGINS, wide)
+    assert "out of --by" in desk.refusal(
+        f"{ORIGINS} --by h --pool", wide.rename(columns={"k": "h"})
+    )
+
+
+def test_an_actual_reaches_every_forecast_of_its_time_that_waits(desk):
+    wide = panel(origins=10)
+    backtest = desk.forecasts(ORIGINS, wide)
+    once = wide.assign(y=wide["y"].where(wide["ds"] - wide["cutoff"] == pd.Timedelta(days=1)))
+    assert_array_equal(desk.forecasts(ORIGINS, once), backtest)
+    for today in map(day, range(2, 12)):
+        sent = wide["cutoff"].between(today - pd.Timedelta(days=1), today).to_numpy()
+        rows = wide.assign(y=wide["y"].where(wide["ds"] <= today))[sent]
+        assert_array_equal(desk.forecasts(f"{ORIGINS} --state s", rows), backtest[sent])
+
+
+@pytest.mark.parametrize("step", ["MS", "ME"])
+def test_a_month_s_lag_is_one_month_from_its_first_day_or_its_last(desk, step):
+    frame, command = dated(table(30), step), "aggregate --target y --time t"
+    by_time = desk.forecasts(f"{command} --lag 1mo", frame)
+    assert_array_equal(by_time, desk.forecasts(f"{command} --delay 1", frame))
+    packed = frame.assign(t=frame["t"].dt.strftime("%Y%m"))
+    assert "as dates" in desk.refusal(f"{command} --lag 1", packed)
 
 
 def test_so_do_actuals_that_repeat_with_their_dates(desk):
@@ -144,6 +184,11 @@ def test_a_day_is_the_day_on_the_wall(desk, written):
         frame["t"] = times.tz_localize(None)
     elif written == "hours from 1":
         frame["t"], more = frame.groupby("day").cumcount() + 1, "--time day"
+    else:
+        halves = frame.assign(day=times.strftime("%d %p"))
+        by_column = desk.forecasts("aggregate --target y --time t --block day", halves)
+        by_time = desk.forecasts("aggregate --target y --time t --block 12h", frame)
+        assert_array_equal(by_time, by_column)
     command = f"aggregate --target y --time t {more} --block 1d"
     assert_array_equal(desk.forecasts(command, frame), expected)
 

@@ -1,5 +1,6 @@
 """Many short series."""
 
+import functools
 import os
 
 import numpy as np
@@ -92,3 +93,21 @@ def test_a_thousand_series_of_four_features_are_saved_in_under_10_mb(desk):
     frame = pd.DataFrame(x, columns=[*"yabcd"]).assign(id=np.arange(40_000) % 1000)
     desk.run("learn --target y --by id --state s", frame)
     assert os.path.getsize("s") < 10**7
+
+
+def test_a_series_that_never_errs_is_forecast_exactly():
+    frame, _ = short_series(10, 20, lambda _: (1, 3, 3))
+    frame["y"] *= 1.05
+    frame.loc[frame["id"] == 0, [*"yabc"]] = 0.0
+    assert not olframe.aggregate(frame, **POOL).predictions[:20].any()
+
+
+@pytest.mark.parametrize("options", [{}, {"quantiles": [0.1, 0.9]}])
+def test_sleepers_and_rows_of_no_weight_change_nothing(options):
+    frame, _ = short_series(5, 20, lambda _: (1, 3, 3))
+    frame["w"], awake = np.arange(100) % 7, pd.DataFrame({"b": np.arange(100) % 3 / 2})
+    spoilt = frame.assign(
+        y=frame["y"].where(frame["w"] > 0, -1e4), b=frame["b"].where(awake["b"] > 0, -1e6)
+    )
+    fit = functools.partial(olframe.aggregate, learner="ml-poly", sample_weight="w", awake=awake)
+    assert_allclose(*(fit(it, **POOL | options).predictions for it in (frame, spoilt)))
