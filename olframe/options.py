@@ -258,7 +258,7 @@ class ModelOptions:
     learner: Any = option(str, "A spec. By default auto, or the state's.", EVERY)
     loss: Any = option(
         str,
-        "A spec, such as absolute, logistic, softmax, poisson or pinball:tau=0.9. By default square.",
+        "A spec, such as absolute, logistic, softmax or pinball:tau=0.9. By default square.",
     )
     quantiles: tuple[float, ...] = option(
         str,
