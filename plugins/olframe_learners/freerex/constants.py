@@ -39,7 +39,7 @@ class FreeRexConstants(NamedTuple):
 @attrs.frozen(kw_only=True)
 class Tuned(olframe.Learner):
     tuning: Literal["default", "paper"] = "default"
-    """`paper` keeps the printed constants and their guarantee, and does worse in practice."""
+    """`paper` keeps the printed constants, which the theorems need, and does worse in practice."""
     k: float | None = olframe.positive(None)
     """The regulariser's weight: 1 by default, and √5 in the paper."""
     growth: Literal["linear", "root", "none"] | None = None

@@ -33,6 +33,8 @@ class FreeRexMomentumDiag(Tuned):
     By default every copy's step is multiplied by b = min_t max‖g‖₂ / Σ_j L_j, as in its author's
     code, so that the first steps of many coordinates do not add up. A round costs O(non-zeros) on
     R^d and on a box. On a ball or the simplex it minimises the sum of the copies' objectives.
+
+    The default has no proven rate. Corollary 3 holds under `tuning=paper`, on a box [−b, b]^d.
     """
 
     def check(self, game: olframe.Game) -> None:

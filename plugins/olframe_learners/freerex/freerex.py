@@ -20,6 +20,8 @@ class FreeRex(Tuned):
     With G the sum of the gradients and L the largest of their norms, q ← max(q + 2‖g‖², L‖G‖) and
     a ← max(a, q/L²). On R^d it plays w = −G/(a‖G‖)·(exp(‖G‖/(k√q)) − 1). On any other domain it
     plays the exact minimiser of the same objective. Cutkosky & Boahen (2017).
+
+    By default a follows √q/L instead. That paper's bounds need momentum, which this learner lacks.
     """
 
     momentum: ClassVar[bool] = False
@@ -34,10 +36,12 @@ class FreeRex(Tuned):
 
 @attrs.frozen(kw_only=True)
 class FreeRexMomentum(FreeRex):
-    """FreeRex, centred on its own past plays: logarithmic regret on acutely convex losses.
+    """FreeRex, centred on its own past plays, which speeds it up on acutely convex losses.
 
-    The centre is w̄ = Σ‖g_s‖·w_s / (1 + Σ‖g_s‖). Against an adversary the regret stays of order
-    √T, up to logarithms. Algorithm 1 of Cutkosky & Boahen (2017).
+    The centre is w̄ = Σ‖g_s‖·w_s / (1 + Σ‖g_s‖). Algorithm 1 of Cutkosky & Boahen (2017).
+
+    The default has no proven rate. Under `tuning=paper`, on a bounded domain that contains 0, the
+    regret is of order √T up to logarithms, and a power of ln T on acutely convex losses.
     """
 
     momentum = True

@@ -18,9 +18,9 @@ class COCOB(Unconstrained):
 
     For a coordinate let L be its largest |g|, A = Σ|g|, G = Σg, and Reward ← max(Reward − g·θ, 0).
     It plays θ = −G/max(A + L, α·L) · (1 + Reward/L). The loss's scale does not matter, but the
-    features' does. That form has no regret bound: `bound` gives the one that has. A round costs
-    O(non-zeros) on R^d; on a bounded domain it plays through `constrained`. Orabona & Tommasi
-    (2017).
+    features' does. That default form has no proven rate. The form with `bound` has one, while no
+    gradient's entry exceeds it. A round costs O(non-zeros) on R^d; on a bounded domain it plays
+    through `constrained`. Orabona & Tommasi (2017).
     """
 
     alpha: float | None = olframe.positive(None)

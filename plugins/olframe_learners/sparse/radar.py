@@ -19,8 +19,9 @@ class RADAR(ShrinkingBalls):
     On the ball of centre y and radius R, with q = ⌈2·ln d⌉, it sums μ += g + λ·sign(θ) and plays
     θ = y − R·min(1, ‖μ‖_q·√((p − 1)/Σ‖g‖_∞²))·sign(μ)(|μ|/‖μ‖_q)^(q−1). An epoch lasts
     c·((s·G/(γ·R))² + ln d) rounds, with s the sparsity and G² the mean of ‖g‖_∞², and has
-    λ = γ·R/(s·√c). Then y becomes the mean play, and R² is halved. The excess risk falls as
-    s·ln d/T. Our reading of Agarwal, Negahban & Wainwright (2012), whose constants are open.
+    λ = γ·R/(s·√c). Then y becomes the mean play, and R² is halved. It aims at an excess risk of
+    s·ln d/T. Our reading of Agarwal, Negahban & Wainwright (2012), whose constants are open; the
+    rate is not proven for ours.
 
     It is for independent rounds with a strongly convex risk: without curvature it never restarts,
     and too high a γ or too low an s can shut θ* out. It plays within an ℓ1 norm of 2.65 first

@@ -20,8 +20,8 @@ class SAEW(ShrinkingBalls):
 
     Epoch i has the radius ρ = U·2^(−i/2). It ends after n rounds when √(d₀·ρ·Err/(α·n)) is below
     the next radius, where Err = √Σ‖g‖_∞², α = γ/2 and d₀ is the sparsity. The next centre is the
-    mean play, cut to its d₀ largest coordinates. The excess risk falls as d₀·ln d/T.
-    Our reading of Gaillard & Wintenberger (2017).
+    mean play, cut to its d₀ largest coordinates. It aims at an excess risk of d₀·ln d/T, which
+    is not proven for the default constants. Our reading of Gaillard & Wintenberger (2017).
 
     It is for independent rounds with a strongly convex risk: without curvature it stays `boa`, and
     too high a γ or too low a d₀ can shut θ* out. It plays within 2U. A round costs O(d).

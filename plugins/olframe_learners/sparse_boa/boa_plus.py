@@ -11,12 +11,15 @@ from olframe_learners.sparse_boa.restarts import Accelerated
 
 @attrs.frozen(kw_only=True)
 class BOAPlus(Accelerated):
-    """BOA+: a fast, sparse rate against adversarial losses that are strongly convex.
+    """BOA+, for adversarial losses that are strongly convex and a comparator that is sparse.
 
     Each time the rounds double, Algorithm 1 restarts on the truncations of the leader and on the
     corners of twice the radius. So it plays in the ball of radius 2U and competes with that of
     radius U. To find the leader it keeps d² numbers under the square loss, O(d) where it sees only
-    gradients, and every row under any other loss. Theorem 3.3 of Gaillard & Wintenberger (2018).
+    gradients, and every row under any other loss. Section 3.3 of Gaillard & Wintenberger (2018).
+
+    The default has no proven rate. Theorem 3.3 holds under `tuning=paper`, if every loss is
+    strongly convex and has bounded gradients on the ball of radius 2U.
     """
 
     first_epoch = 64

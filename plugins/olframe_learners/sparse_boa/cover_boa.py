@@ -17,11 +17,14 @@ USUAL_POINTS, MOST_POINTS = 20_000, 2_000_000
 
 @attrs.frozen(kw_only=True)
 class CoverBOA(olframe.Learner):
-    """Algorithm 1 on an ε-cover of the ℓ1 ball: the fast rate, at a cost exponential in d.
+    """Algorithm 1 on an ε-cover of the ℓ1 ball, at a cost exponential in d.
 
     The cover is the lattice of step ε/d. The sparsity prior is uniform on the size of the support,
     then on the support, then on a cover of it, so that d becomes ‖θ‖₀·ln d in the bound. That prior
     is our reading of the paper's Appendix A. It is usable up to about d = 6.
+
+    The default has no proven rate. Proposition 3.1 of Gaillard & Wintenberger (2018) needs `scale`
+    and `rates` as `squint-boa` does, and an ε that is small beside 1/T.
     """
 
     epsilon: float | None = olframe.between(1e-9, 1, None)

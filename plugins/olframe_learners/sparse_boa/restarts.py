@@ -51,7 +51,7 @@ class OnBall(olframe.Learner):
 @attrs.frozen(kw_only=True)
 class Accelerated(OnBall):
     tuning: Literal["default", "paper"] = "default"
-    """`paper` keeps the printed constants and their guarantee, and does worse in practice."""
+    """`paper` keeps the printed constants, which the theorem needs, and does worse in practice."""
     scale: float | None = olframe.positive(None)
     """E under `tuning=paper`. By default 4G/3 times the corners' norm, from the game's bound G."""
 

@@ -17,13 +17,17 @@ from olframe_learners.sparse_boa.restarts import Accelerated
 
 @attrs.frozen(kw_only=True)
 class SABOA(Accelerated):
-    """Sparse acceleration of BOA: excess risk of order ‖θ*‖₀·ln d / T on i.i.d. losses.
+    """Sparse acceleration of BOA, for i.i.d. losses whose minimiser is sparse.
 
     Each time the rounds double, Algorithm 1 restarts on the corners of the ℓ1 ball and on sparse
     versions of the last epoch's mean play: its truncations and its dilated soft thresholds. That
     grid is our reading of the paper's equation (45). A round costs O(d). By default it is mixed
     with a copy that never restarts, which does better where the truth is not sparse.
     Algorithm 2 of Gaillard & Wintenberger (2018).
+
+    The default has no proven rate. Under `tuning=paper`, with bounded gradients and a well-curved
+    risk, Theorem 3.4 gives a mean excess risk of order min(s², s/γ²)·ln d / T, for minimisers with
+    s non-zeros that lie a share γ inside the ball.
     """
 
     first_epoch = 1024

@@ -17,9 +17,10 @@ MEMBERS = SABOA(), BOAPlus()
 
 @attrs.frozen(kw_only=True)
 class SABOAPlus(OnBall):
-    """A mix of `saboa` and `boa-plus`, for a sparse rate whether the losses are i.i.d. or not.
+    """A mix of `saboa` and `boa-plus`, for losses that may or may not be i.i.d.
 
     The conclusion of Gaillard & Wintenberger (2018) proposes it. It has the memory of `boa-plus`.
+    Its members have the default tuning, so it has no proven rate but `ml-poly`'s against them.
     """
 
     overshoot = BOAPlus.overshoot

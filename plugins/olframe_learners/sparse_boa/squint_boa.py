@@ -23,6 +23,9 @@ class SquintBOA(WeighingWithPrior):
 
     w_k ∝ π_k Σ_j η_j·exp(η_j·R_k − η_j²·V_k), for η_j = e^−j / E and j = 1, …, N. R_k and V_k sum
     expert k's regrets and their squares. Algorithm 1 of Gaillard & Wintenberger (2018).
+
+    The default calibrates E and N as it goes, and has no proven rate. Theorems 2.1 and 3.2 need a
+    valid `scale`, ⌈ln(E·T²)⌉ `rates` and weakly exp-concave losses.
     """
 
     scale: float | None = olframe.positive(None)
