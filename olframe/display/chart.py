@@ -65,11 +65,14 @@ def _plot(
     left, right = _span([*xs, np.log10([last])], 0.01)
     low, high = _span(ys, 0.03)
     columns = width - 3 - LABEL
+    # uniplot compiles its own lines on first use, which would freeze the view for seconds.
+    dot = (right - left) / (2 * columns), (high - low) / (4 * height)
+    for place in range(len(guides), len(xs)):
+        xs[place], ys[place] = _joined(xs[place], ys[place], *dot)
     box = plot_to_string(
         ys,
         xs,
         color=list(colours),
-        lines=[False] * len(guides) + [True] * len(curves),
         character_set="braille",
         width=columns,
         height=height,
@@ -89,6 +92,14 @@ def _plot(
     for cell, label in _ticks(left, right, columns, LABEL + 1, True).items():
         under = f"{under} ".ljust(cell + 1 - len(label) // 2) + label
     return Text.from_ansi("\n".join([*lines, under]), no_wrap=True, overflow="crop")
+
+
+def _joined(x: Array, y: Array, dot_width: float, dot_height: float) -> tuple[Array, Array]:
+    """Points along the line through those given, at most a dot apart."""
+    steps = np.maximum(np.abs(np.diff(x)) / dot_width, np.abs(np.diff(y)) / dot_height)
+    places = np.append(0, np.ceil(steps).cumsum())
+    along = np.arange(places[-1] + 1)
+    return np.interp(along, places, x), np.interp(along, places, y)
 
 
 def _span(parts: Sequence[Array], margin: float) -> tuple[float, float]:

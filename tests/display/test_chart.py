@@ -24,6 +24,14 @@ def test_a_point_lies_at_its_labels():
     assert lines[-2].index(" 100 ") + 2 in dots(peak)
 
 
+def test_a_curve_has_no_gaps():
+    lines = drawn("loss", [1, 1, 100, 1])
+    columns = sorted({column for line in lines for column in dots(line)})
+    rows = [row for row, line in enumerate(lines) if dots(line)]
+    assert min(len(columns) / 80, len(rows) / 20) > 0.7
+    assert {*np.diff(columns), *np.diff(rows)} == {1}
+
+
 @pytest.mark.parametrize(
     "values",
     [
