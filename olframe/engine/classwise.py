@@ -33,7 +33,6 @@ class Classwise(NamedTuple):
     seen: Any
     scratch_due: Array
     scratch_scores: Array
-    scratch_notes: Array
     scratch: Array
 
     def predict(self, row: Row, note: Array) -> float:
@@ -52,14 +51,10 @@ class Classwise(NamedTuple):
         if not 0 <= label < len(met):
             return False
         met[label], size, best = True, len(feedback.note) // len(met), label
-        # However long it waited, the row is learned as the next after the newest label.
-        is_late, row = row.ahead != 1, row.lying(1.0)
         self.seen.runs += label != self.seen.last
         self.seen.rounds, self.seen.last = self.seen.rounds + 1, label
         for k in range(len(met)):
             scores[k] = feedback.note[k * size + SCORE] if met[k] else -math.inf
-            if met[k] and is_late:
-                scores[k] = member(self.members, k).predict(row, self.scratch_notes[k])
         for k in range(len(met)):
             best = k if scores[k] > scores[best] else best
         top, rivals = scores[best], _log_sum_without(scores, best)
@@ -71,7 +66,7 @@ class Classwise(NamedTuple):
                 continue
             rest = rivals if k == best else top + math.log(everyone - math.exp(scores[k] - top))
             start, stop = k * size + OWN_NOTE, (k + 1) * size
-            note = self.scratch_notes[k] if is_late else feedback.note[start:stop]
+            note = feedback.note[start:stop]
             issued = feedback.issued[start:stop] if feedback.issued[k * size + WAS_MET] else note
             side, loss = 1.0 if k == label else -1.0, feedback.loss.one_class
             own = Feedback(scores[k], side, feedback.weight, note, issued, loss, -rest)
@@ -92,8 +87,7 @@ class Classwise(NamedTuple):
         everyone = Alike((*self.members, *members))
         met = np.pad(self.met, (0, len(everyone) - len(self.met)))
         due, scores = np.zeros(len(met), bool), np.zeros(len(met))
-        notes = np.zeros((len(met), self.scratch_notes.shape[1]))
-        return Classwise(everyone, met, self.seen, due, scores, notes, self.scratch)
+        return Classwise(everyone, met, self.seen, due, scores, self.scratch)
 
     def refresh_members(self) -> "Classwise":
         pairs = zip(self.members, self.scratch_due, strict=True)
@@ -116,10 +110,10 @@ class Classwise(NamedTuple):
         }
 
 
-def classwise(members: Iterable[Any], dim: int, own_note: int) -> Classwise:
+def classwise(members: Iterable[Any], dim: int) -> Classwise:
     seen = scalars(rounds=0, runs=0, last=-1)
-    none, notes = np.zeros(0, bool), np.zeros((0, own_note))
-    return Classwise(Alike(), none, seen, none, none, notes, np.zeros(dim)).with_more(members)
+    none = np.zeros(0, bool)
+    return Classwise(Alike(), none, seen, none, none, np.zeros(dim)).with_more(members)
 
 
 @compiled

@@ -57,7 +57,8 @@ def play_steps(parts: tuple[Any, Any, LossRoutine, Buffers], start: int, stop: i
 
         ahead = 1 + buffers.tally.blanks + buffers.pending.rows
         ahead = buffers.ahead[t] if len(buffers.ahead) else ahead
-        row, verdict = source.fetch(t, ahead, learner, played)
+        # However long it waited, a row is learned as the next after the newest label.
+        row, verdict = source.fetch(t, ahead if actions & PREDICT else 1.0, learner, played)
         if verdict == BAD_ROW:
             return step * STEP + BAD_ROW
         if verdict == NOBODY_AWAKE:

@@ -37,8 +37,7 @@ def check_pairing(learner: Learner, game: Game) -> None:
 def make_state(learner: Learner, game: Game) -> Any:
     """A learner's first state, checked against the game. Composites make their members' so."""
     if game.classes:
-        own_note = note_size(learner, game.for_one_class())
-        return classwise(class_states(learner, game, 0), game.dim, own_note)
+        return classwise(class_states(learner, game, 0), game.dim)
     check_pairing(learner, game)
     shown = as_shown(game)
     state = learner.initial_state(shown)
