@@ -7,15 +7,25 @@ never run. Leaving all that to the entry point more than halves the time to comp
 """
 
 import functools
+import operator
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba import types
+from numba.core import config, ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import get_definition, guard
 from numba.core.typing.templates import AttributeTemplate, make_overload_method_template
+from numba.core.untyped_passes import IRProcessing
 from numba.extending import infer_getattr, overload
+
+MANY_FUNCTIONS = 120
+"""An entry point that inlines more is a large composite. Its many short loops gain nothing from
+being unrolled, which would double the time that LLVM takes."""
 
 
 class _UnoptimisedLibrary(JITCodeLibrary):
@@ -48,7 +58,32 @@ class _UnoptimisedLibrary(JITCodeLibrary):
         return whole
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Squares(FunctionPass):
+    """Turns x**2 into x*x. numba would make a loop of it, which only unrolling removes."""
+
+    _name = "olframe_squares"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for power in block.find_exprs("binop"):
+                if power.fn is operator.pow:
+                    exponent = guard(get_definition, state.func_ir, power.rhs)
+                    if isinstance(exponent, ir.Const) and repr(exponent.value) == "2":
+                        power.fn, power.rhs = operator.mul, power.lhs
+        return True
+
+
 class Inlining(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(_Squares, IRProcessing)
+        passes.finalize()
+        return [passes]
+
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
         super().__init__(typing, target, _UnoptimisedLibrary(target.codegen(), "inlined"), *rest)
 
@@ -56,6 +91,12 @@ class Inlining(Compiler):
 class _OnceOptimisedLibrary(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager()
+        if sum(not it.is_declaration for it in self._final_module.functions) > MANY_FUNCTIONS:
+            options = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
+            options.loop_vectorization, options.slp_vectorization = True, False
+            options.loop_unrolling = options.loop_interleaving = False
+            builder = llvm.create_pass_builder(self._codegen._tm, options)
+            passes = builder.getModulePassManager()
         passes.run(self._final_module, builder)
 
 

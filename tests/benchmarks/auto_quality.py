@@ -15,6 +15,7 @@ from scipy import sparse, special
 from scipy.stats import gmean
 
 import olframe
+from olframe_learners.auto.on_features import OnFeatures
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SPARSE = [
@@ -294,7 +295,34 @@ def without(part):
     return spec if part == "screen" else f"screen:learner=(clip:learner=({spec}))"
 
 
+class WithoutRefit(OnFeatures):
+    refits = False
+
+
+def refit_ablation(quick):
+    """Loss without the batch ridge fit over auto's, on truths that stand still."""
+    ratios = {}
+    for seed in range(18 if quick else 60):
+        x, y, loss = auto_simulations.still(seed)
+        losses, function = [], olframe.resolve("losses", loss)
+        for learner in WithoutRefit(), "auto":
+            run = olframe.learn(x[:-3000], y[:-3000], learner, loss)
+            kept = function.value(run.model.scores(x[-3000:]), y[-3000:]).mean()
+            losses.append(np.array([run.final["loss"], kept]))
+        if x.shape[1] > (40 if loss == "square" else 7):
+            kind = f"{loss}, {'over' if x.shape[1] > 40 else 'up to'} 40 features"
+            ratios.setdefault(kind, []).append(losses[0] / losses[1])
+    for kind, own in sorted(ratios.items()):
+        both = " / ".join(map(summary, np.transpose(own)))
+        yield f"without the batch fit, {kind}: next row / kept", both, ""
+
+
 def ablation(quick):
+    yield from refit_ablation(quick)
+    yield from member_ablation(quick)
+
+
+def member_ablation(quick):
     """RMSE without a part, over auto's."""
     tables = [auto_simulations.table(seed) for seed in range(10 if quick else 60)]
     markets = [auto_simulations.market(seed) for seed in range(4)]

@@ -10,7 +10,7 @@ import olframe
 from olframe import Array
 from olframe_learners.auto.surrogate import LOGIT, SQUARE, Surrogate
 from olframe_learners.parts import constants as c
-from olframe_learners.parts.gaussian import Gaussian
+from olframe_learners.parts.gaussian import Gaussian, padded
 
 SHARE, COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, DRIFT, LOW, HIGH, STREAK, LAST = range(12)
 PRIOR, SLOPE_DRIFT, LEVEL_DRIFT, CENTRED = range(4)
@@ -46,7 +46,8 @@ class Filters(NamedTuple):
     scratch: Array
 
     def belief(self, lane: int) -> Gaussian:
-        return Gaussian(self.means[lane], self.covariances[lane], self.scratch[: self.seen.used])
+        gain = self.scratch[0, : padded(self.seen.used)]
+        return Gaussian(self.means[lane], self.covariances[lane], gain)
 
     def centre_inputs(self, inputs: Array) -> None:
         inputs[0] = self.intercept
@@ -141,9 +142,12 @@ class Filters(NamedTuple):
         """Learn from inputs that `measure` has seen."""
         self.centre_inputs(inputs)
         self.seen.rounds += 1
+        whole = self.scratch[1, : padded(len(inputs))]
+        olframe.fill(whole, 0.0)
+        olframe.assign(whole, inputs, 1.0)
         for lane in range(len(self.lanes)):
             belief, settings = self.belief(lane), self.lanes[lane]
-            prediction, variance = olframe.dot(inputs, belief.mean), belief.aim(inputs)
+            prediction, variance = olframe.dot(whole, belief.mean), belief.aim(whole)
             # An uncertain logit's mean probability is that of a smaller logit (MacKay, 1992).
             doubt = 1 / math.sqrt(1 + variance * math.pi / 2) if surrogate.kind == LOGIT else 1.0
             steady = settings[LEVEL_DRIFT] == 0
@@ -182,7 +186,7 @@ def filters(
     lanes: Sequence[FilterSetting], capacity: int, size: int, intercept_prior: float
 ) -> Filters:
     """`size` slots are in use at first. An intercept's prior of 0 means that there is none."""
-    width = 8 * math.ceil(capacity / 8)
+    width = padded(capacity)
     means, covariances = olframe.zeros(len(lanes), width), olframe.zeros(len(lanes), width, width)
     covariances[:, 0, 0] = intercept_prior
     return Filters(
@@ -193,5 +197,5 @@ def filters(
         np.ones(len(lanes)),
         intercept_prior > 0,
         olframe.scalars(used=size, rounds=0.0, residual_squares=0.0),
-        olframe.zeros(width),
+        olframe.zeros(2, width),
     )

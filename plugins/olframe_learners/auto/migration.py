@@ -17,7 +17,7 @@ from olframe_learners.experts.inverse_loss import LossRatios
 from olframe_learners.experts.ml_poly import MLPolyRule
 from olframe_learners.experts.regression import BIAS, FIRST_EXPERT, SLOPE, ExpertFilter
 from olframe_learners.parts import horizon_rule
-from olframe_learners.parts.constants import DECISIVE, DOUBT, HORIZONS, OPENING
+from olframe_learners.parts.constants import DECISIVE, DOUBT, HORIZONS, MOST_EXPERTS, OPENING
 from olframe_learners.parts.horizon_rule import STEADY, HorizonRule
 from olframe_learners.parts.label_guard import LabelGuard
 from olframe_learners.parts.margins import Margins
@@ -160,7 +160,7 @@ def _start_regression(new: ExpertFilter, old: Saved, shares: Array, error: float
     new.covariance[BIAS, BIAS] = new.covariance[SLOPE, SLOPE] = min(
         new.prior, 1 / rounds + math.sqrt(new.drift)
     )
-    if FIRST_EXPERT + experts != len(new.mean):
+    if experts > MOST_EXPERTS:
         return
     own = slice(OLD_FIRST_EXPERT, OLD_FIRST_EXPERT + experts)
     # The old inputs were distances from an anchor, which took the weight that the others left.
@@ -168,10 +168,11 @@ def _start_regression(new: ExpertFilter, old: Saved, shares: Array, error: float
     change = np.eye(experts) - anchor[:, None]
     weights = change @ theta[own] + anchor + theta[OLD_DISAGREEMENT] * (poly - median)
     met = panel["met"] / panel["met"].sum()
-    new.mean[FIRST_EXPERT:], new.priors[FIRST_EXPERT:] = weights - met, new.prior * met
+    slots = slice(FIRST_EXPERT, FIRST_EXPERT + experts)
+    new.mean[slots], new.priors[slots] = weights - met, new.prior * met
     covariance = error**2 * np.tensordot(shares, bank["covariances"][:, own, own], 1)
     covariance = change @ covariance @ change.T
-    new.covariance[FIRST_EXPERT:, FIRST_EXPERT:] = (covariance + covariance.T) / 2
+    new.covariance[slots, slots] = (covariance + covariance.T) / 2
 
 
 def _start_rules(rule: HorizonRule, old: Saved, played: Any, steady: Array) -> None:

@@ -107,8 +107,8 @@ class Scales(NamedTuple):
                 if table[j, NONZERO] <= c.SETTLED:
                     self.introduce(int(row.column(k)), value)
                 columns[found], work[VALUE, found] = j, value
-                for field in range(4):
-                    work[field, found] = table[j, field]
+                work[NONZERO, found], work[MISSING, found] = table[j, NONZERO], table[j, MISSING]
+                work[MEAN, found], work[VARIANCE, found] = table[j, MEAN], table[j, VARIANCE]
                 table[j, LOW], table[j, HIGH] = (
                     min(table[j, LOW], value),
                     max(table[j, HIGH], value),

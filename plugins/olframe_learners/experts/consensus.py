@@ -84,8 +84,14 @@ class MedianWeights(NamedTuple):
 @olframe.kernel
 def _add_weights(row: olframe.Row, medians: tuple[float, float], out: Array) -> None:
     for middle in medians:
-        tied = 0.0
+        share = 0.5 / _tied(row, middle)
         for k in range(len(out)):
-            tied += row.presence(k) * (row.values[k] == middle)
-        for k in range(len(out)):
-            out[k] += row.presence(k) * (row.values[k] == middle) / (2 * tied)
+            out[k] += row.presence(k) * share if row.values[k] == middle else 0.0
+
+
+@olframe.kernel(reorder=True)
+def _tied(row: olframe.Row, value: float) -> float:
+    tied = 0.0
+    for k in range(len(row.values)):
+        tied += row.presence(k) if row.values[k] == value else 0.0
+    return tied

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import attrs
-import numpy as np
 
 import olframe
 from olframe import Array
@@ -25,14 +24,15 @@ class InverseLoss(olframe.Learner):
         require_experts(game)
 
     def initial_state(self, game: olframe.Game) -> "LossRatios":
-        own, common, scratch = np.zeros((3, game.dim))
-        return LossRatios(own, common, olframe.scalars(rounds=0.0), scratch)
+        own, common, scratch = (olframe.zeros(game.dim) for _ in range(3))
+        return LossRatios(own, common, game.loss.quadratic, olframe.scalars(rounds=0.0), scratch)
 
 
 @olframe.compiled
 class LossRatios(NamedTuple):
     own: Array
     common: Array
+    quadratic: bool
     seen: Any
     scratch: Array
 
@@ -41,10 +41,14 @@ class LossRatios(NamedTuple):
         return row.dot(self.scratch)
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
-        losses, awake = self.scratch, 0.0
-        for k in range(len(losses)):
-            losses[k] = row.presence(k) * abs(feedback.loss_at(row.values[k]))
-            awake += row.presence(k)
+        losses, label = self.scratch, feedback.label - feedback.offset
+        if self.quadratic:  # With no call in it, the loop vectorises.
+            for k in range(len(losses)):
+                losses[k] = row.presence(k) * feedback.weight * (row.values[k] - label) ** 2
+        else:
+            for k in range(len(losses)):
+                losses[k] = row.presence(k) * abs(feedback.loss_at(row.values[k]))
+        awake = len(losses) if row.complete() else olframe.total(row.awake)
         self.seen.rounds += 1
         common, fading = olframe.total(losses) / awake, 1 / (1 + FORGETTING / self.seen.rounds)
         for k in range(len(losses)):
@@ -58,5 +62,6 @@ class LossRatios(NamedTuple):
     def weigh(self, row: olframe.Row, out: Array) -> None:
         for k in range(len(out)):
             common = self.common[k]
-            out[k] = common / (self.own[k] + 1e-12 * common) if 1e-200 < common < 1e200 else 1.0
+            ratio = common / (self.own[k] + 1e-12 * common)
+            out[k] = ratio if (common > 1e-200) & (common < 1e200) else 1.0
         olframe.share_among_awake(row, out)

@@ -16,7 +16,7 @@ from olframe_learners.parts.constants import (
     USUAL_SPREADS,
 )
 from olframe_learners.parts.forecasts import mean_of, require_experts, target_of
-from olframe_learners.parts.gaussian import Gaussian
+from olframe_learners.parts.gaussian import Gaussian, padded
 from olframe_learners.parts.recent import recent
 
 BIAS, SLOPE, FIRST_EXPERT = range(3)
@@ -47,7 +47,7 @@ class Regression(olframe.Learner):
         return olframe.Everywhere()
 
     def initial_state(self, game: olframe.Game) -> "ExpertFilter":
-        size = FIRST_EXPERT + min(game.dim, MOST_EXPERTS)
+        size = padded(FIRST_EXPERT + min(game.dim, MOST_EXPERTS))
         names = "rounds", "level", "level_variance", "mean_error", "error", "noise", "spread"
         return ExpertFilter(
             np.zeros(size),
@@ -80,32 +80,33 @@ class ExpertFilter(NamedTuple):
     def predict(self, row: olframe.Row, note: Array) -> float:
         consensus, _, caution = self.read(row)
         caution = 1.0 if self.linear else caution
-        return consensus + caution * olframe.dot(self.mean, self.scratch[0])
+        return consensus + caution * olframe.dot(self.scratch[0, : self.used(row)], self.mean)
+
+    def used(self, row: olframe.Row) -> int:
+        """How many inputs there are. Those that only pad are 0."""
+        return len(self.mean) if len(row.values) <= MOST_EXPERTS else FIRST_EXPERT
 
     def read(self, row: olframe.Row) -> tuple[float, float, float]:
         """Write the inputs. Return the experts' mean and spread, and the trust in a correction."""
-        seen, inputs, consensus, spread = self.seen, self.scratch[0], mean_of(row), 0.0
+        seen, inputs, consensus = self.seen, self.scratch[0], mean_of(row)
         inputs[BIAS] = seen.mean_error
         reach = math.sqrt(seen.level_variance + seen.mean_error**2) + 1e-300
         level = (consensus - seen.level) / reach
         level = 0.0 if self.linear else min(max(level, -USUAL_SPREADS), USUAL_SPREADS)
         inputs[SLOPE] = seen.mean_error * level
-        awake = 0.0
-        for k in range(len(row.values)):
-            distance = row.presence(k) * (row.values[k] - consensus)
-            distance = distance if abs(distance) > 1e-13 * abs(consensus) else 0.0
-            spread, awake = spread + abs(distance), awake + row.presence(k)
-            if len(row.values) <= MOST_EXPERTS:
-                inputs[FIRST_EXPERT + k] = distance
-        spread, usual = spread / awake, USUAL_SPREADS * seen.spread
+        distances = inputs[FIRST_EXPERT:]
+        for k in range(len(row.values) if len(row.values) <= MOST_EXPERTS else 0):
+            distances[k] = _distance(row, k, consensus)
+        spread, usual = _spread(row, consensus), USUAL_SPREADS * seen.spread
         return consensus, spread, usual / spread if spread > usual > 0 else 1.0
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, label = self.seen, target_of(feedback, self.binary)
         consensus, spread, caution = self.read(row)
-        inputs, belief = self.scratch[0], Gaussian(self.mean, self.covariance, self.scratch[1])
+        inputs = self.scratch[0, : self.used(row)]
+        belief = Gaussian(self.mean, self.covariance, self.scratch[1, : len(inputs)])
         self.welcome(row)
-        error = label - consensus - olframe.dot(self.mean, inputs)
+        error = label - consensus - olframe.dot(inputs, self.mean)
         seen.rounds += 1
         variance, size, trust = belief.aim(inputs), caution * abs(error), caution**2
         if self.drift > 0 and size > HUBER * seen.error > 0:
@@ -130,7 +131,7 @@ class ExpertFilter(NamedTuple):
     def welcome(self, row: olframe.Row) -> None:
         """Give a prior to each coefficient whose input is here for the first time."""
         awake = len(row.values) if row.complete() else olframe.total(row.awake)
-        for slot in range(len(self.priors)):
+        for slot in range(min(self.used(row), FIRST_EXPERT + len(row.values))):
             if self.priors[slot] == 0 and (slot < FIRST_EXPERT or self.scratch[0, slot] != 0):
                 share = BIAS_PRIOR if slot < FIRST_EXPERT else 1 / max(awake, 1.0)
                 self.priors[slot] = self.covariance[slot, slot] = share * self.prior
@@ -152,3 +153,18 @@ class ExpertFilter(NamedTuple):
         rest = (1 - olframe.total(out)) / awake
         for k in range(len(out)):
             out[k] += row.presence(k) * rest
+
+
+@olframe.kernel
+def _distance(row: olframe.Row, k: int, consensus: float) -> float:
+    """An expert's, or 0 if it is of rounding size."""
+    distance = row.presence(k) * (row.values[k] - consensus)
+    return distance if abs(distance) > 1e-13 * abs(consensus) else 0.0
+
+
+@olframe.kernel(reorder=True)
+def _spread(row: olframe.Row, consensus: float) -> float:
+    distances = awake = 0.0
+    for k in range(len(row.values)):
+        distances, awake = distances + abs(_distance(row, k, consensus)), awake + row.presence(k)
+    return distances / awake

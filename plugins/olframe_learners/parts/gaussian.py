@@ -1,9 +1,18 @@
 """A Gaussian belief about a few coefficients, and the Kalman filter's steps on it."""
 
+import math
 from typing import NamedTuple
 
 import olframe
 from olframe import Array
+
+VECTOR = 8
+
+
+@olframe.kernel
+def padded(size: int) -> int:
+    """Room for so many coefficients, in whole vectors once a loop's scalar tail would cost more."""
+    return (size + VECTOR - 1) // VECTOR * VECTOR if size > VECTOR + 2 else size
 
 
 @olframe.compiled
@@ -31,7 +40,8 @@ class Gaussian(NamedTuple):
     def absorb(self, move: float, narrowing: float) -> None:
         """Finish the observation: θ += move·gain, and the covariance loses narrowing·gain·gainᵀ."""
         olframe.add_scaled(self.mean, self.gain, move)
-        _subtract_outer(self.covariance, self.gain, narrowing)
+        olframe.rescale(self.gain, math.sqrt(max(narrowing, 0.0)))
+        _subtract_outer(self.covariance, self.gain)
 
     def pull_to_zero(self, slot: int, variance: float) -> None:
         """Observe that a coefficient is 0, give or take this variance."""
@@ -69,9 +79,8 @@ def _multiply(matrix: Array, vector: Array, out: Array) -> None:
 
 
 @olframe.kernel
-def _subtract_outer(matrix: Array, vector: Array, scale: float) -> None:
+def _subtract_outer(matrix: Array, vector: Array) -> None:
     for i in range(len(vector)):
         own = vector[i]
         for j in range(len(vector)):
-            # In this order the matrix stays symmetric to the bit.
-            matrix[i, j] -= own * vector[j] * scale
+            matrix[i, j] -= own * vector[j]
