@@ -245,6 +245,26 @@ def test_a_code_for_a_gap_is_one_however_often_it_comes(summary):
     assert "wild values, set aside: 'area' (100)" in summary("learn --target rent", frame)
 
 
+@pytest.mark.parametrize("code", [9999, -999.9])
+def test_a_code_among_the_labels_is_never_learned(code):
+    x, y = good_experts(600)
+    rows, clean = [150, 300, 450, *range(500, 510)], (y - 5000) / 100
+    x, y = (x - 5000) / 100, np.where(np.isin(np.arange(600), rows), code, clean)
+    for run in olframe.learn(x, y), olframe.aggregate(x, y):
+        assert rmse(run.model.predict(x), clean) < 1
+        assert run.model.findings.wild_labels == len(rows)
+
+
+def test_the_kept_model_knows_a_code_that_has_come_again():
+    x, y = good_experts()
+    x[[100, 200], 0] = -999999
+    model, rows = olframe.learn(x, y).model, np.array([[-999999, 5000, 5000]] * 3, float)
+    rows[1:, 0] = np.nan, -999998
+    coded, gap, far = model.predict(rows)
+    assert coded == gap
+    assert far == pytest.approx(rows[2] @ model.coefficients + model.intercept)
+
+
 def test_a_feature_that_begins_late_gets_its_true_coefficient():
     frame = sample(samples.rents)
     frame.loc[:1000, "area"] = np.nan

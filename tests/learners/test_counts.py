@@ -62,3 +62,12 @@ def test_experts_forecast_rates():
     assert mean.predictions == pytest.approx(x.mean(axis=1))
     assert own.final["loss"] == pytest.approx(mean_poisson_deviance(y, own.predictions))
     assert own.final["loss"] < 0.6 * mean.final["loss"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_naive_expert_on_rare_counts_does_no_harm(seed):
+    y = np.random.default_rng(seed).poisson(0.3, 300).astype(float)
+    x = np.column_stack([np.append(0, y[:-1]), np.full(300, 0.25), np.full(300, 0.4)])
+    own, mean = (olframe.aggregate(x, y, name, "poisson") for name in ("auto", "mean"))
+    assert own.predictions.min() > 0
+    assert own.final["loss"] < 1.03 * mean.final["loss"]

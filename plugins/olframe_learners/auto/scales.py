@@ -57,7 +57,10 @@ class Scales(NamedTuple):
     scratch_row: Array
 
     def cleaned(self, row: olframe.Row, screening: bool) -> tuple[olframe.Row, float]:
-        """The row with the feature's mean in each gap, and a verdict. Wild values become gaps."""
+        """The row with the feature's mean in each gap, and a verdict.
+
+        A code that has come more than once is a gap. If `screening`, so is any wild value.
+        """
         table, usual = self.table, row.complete()
         row.foresee(table)
         for k in range(self.first, len(row.values)):
@@ -70,7 +73,8 @@ class Scales(NamedTuple):
         verdict = CLEAN
         for k in range(len(values)):
             feature, value = table[row.column(k)], row.values[k]
-            wild = screening and _excess(feature, value) > 1
+            coded = value == feature[CODE] and feature[WILD] > 1
+            wild = (screening or coded) and _excess(feature, value) > 1
             values[k], awake[k] = value, 1.0
             if wild or row.presence(k) == 0:
                 known = max(self.seen.rounds - feature[MISSING], 1.0)

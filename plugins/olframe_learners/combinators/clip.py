@@ -8,7 +8,8 @@ import attrs
 import olframe
 from olframe import Array
 from olframe_learners.combinators.wrapper import Wrapper, bias_of, write_kept
-from olframe_learners.parts.forecasts import require_experts, span_of
+from olframe_learners.parts.constants import LEAST_RATE_SHARE
+from olframe_learners.parts.forecasts import mean_of, require_experts, span_of
 
 
 @attrs.frozen
@@ -16,7 +17,7 @@ class Clip(Wrapper):
     """Forecasts no less than 0 while no expert or label has been; likewise no more than 0 or 1.
 
     A class's probability also stays at least half as far from 0 and 1 as the boldest expert's, and
-    a count's rate half as far from 0.
+    a count's rate half as far from 0, and above a quarter of the experts' mean.
     """
 
     own_notes = 1
@@ -43,6 +44,8 @@ class Clipping(NamedTuple):
         note[0] = self.inner.predict(row, note[1:])
         low, high = span_of(row)
         if self.least > -math.inf:
+            if self.most == math.inf:  # The last count is a common forecast, and is often 0.
+                low = max(low, LEAST_RATE_SHARE * mean_of(row))
             return min(max(note[0], (self.least + low) / 2), (self.most + high) / 2)
         low, high = min(low, self.seen.low), max(high, self.seen.high)
         ceiling = 0.0 if high <= 0 else 1.0 if low >= 0 and high <= 1 else math.inf

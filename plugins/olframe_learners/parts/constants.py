@@ -61,6 +61,8 @@ HUBER = 4.0
 """What follows recent errors counts none as more than this many usual ones."""
 USUAL_SPREADS = 3.0
 """Where experts differ by more than this many times the usual, corrections are scaled down."""
+LEAST_RATE_SHARE = 0.5
+"""For clipping a rate, no expert counts as lower than this share of the experts' mean."""
 ERROR_MEMORIES = (1.0, 4.0, 24.0)
 """`autocorrect` looks at the mean error of about this many rows."""
 OCTAVES = 10

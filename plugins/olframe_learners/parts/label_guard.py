@@ -27,7 +27,8 @@ class LabelGuard(NamedTuple):
 
     It is then not learned, with two exceptions. A long run of them is a real change. And the third
     of a kind shows that such extremes recur: the errors withheld are then added to the next few of
-    that kind, so that the labels learned have the mean of the labels seen.
+    that kind, so that the labels learned have the mean of the labels seen. A wild label such as
+    9999 or −999.9 is a code for a gap, and is no exception however often it comes.
     """
 
     withheld: Array
@@ -42,6 +43,10 @@ class LabelGuard(NamedTuple):
         margin = WILD_LABEL * (1 + SETTLED**2 / 2 / max(seen.rounds, 1) ** 2)
         reach = margin * max(seen.largest, seen.largest_before)
         wild = size > reach > 1e-12 * abs(label - error) and not plausible
+        if wild and _is_all_nines(label):
+            self.found.wild_labels += 1
+            self.found.last_wild_label = label
+            return math.nan
         seen.run = seen.run + 1 if wild else 0
         alike = 0
         for earlier in self.withheld:
@@ -101,6 +106,16 @@ class LabelGuard(NamedTuple):
         count, last = max(int(self.found.wild_labels), 0), float(self.found.last_wild_label)
         known = count > 0 and not math.isnan(last)
         return {"wild_labels": count, "last_wild_label": last if known else None}
+
+
+@olframe.kernel
+def _is_all_nines(label: float) -> bool:
+    """With at least two before the point."""
+    if not 99 <= abs(label) < 1e12:
+        return False
+    shortfall = 10.0 ** np.ceil(math.log10(abs(label))) - abs(label)
+    places = -math.log10(shortfall + 1e-300)
+    return -0.5 < places < 4.5 and abs(places - np.rint(places)) < 1e-6
 
 
 def label_guard() -> LabelGuard:
