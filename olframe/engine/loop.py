@@ -46,8 +46,9 @@ class Buffers(NamedTuple):
 def play_steps(parts: tuple[Any, Any, LossRoutine, Buffers], start: int, stop: int) -> int:
     """Take some scheduled steps. Return 0, or `step * STEP + reason` to hand over to Python."""
     learner, source, loss, buffers = parts
-    for step in range(start, stop):
-        t, actions = buffers.schedule[step] // STEP, buffers.schedule[step] % STEP
+    # An index that the compiler knows to be at least 0 is never tested for counting from the end.
+    for step in range(max(start, 0), stop):
+        t, actions = max(buffers.schedule[step], 0) // STEP, buffers.schedule[step] % STEP
         label, weight = buffers.labels[t], buffers.weights[t] if len(buffers.weights) else 1.0
         issued = buffers.notes[min(t, len(buffers.notes) - 1)]
         note = issued if actions & PREDICT else buffers.spare_note
@@ -92,6 +93,7 @@ def play_steps(parts: tuple[Any, Any, LossRoutine, Buffers], start: int, stop: i
             if verdict != FINE:
                 return step * STEP + NEW_COLUMN
             buffers.tally.learned += 1
-            if learner.update(row, Feedback(prediction, label, weight, note, issued, loss, 0.0)):
+            # Adding −0 changes no number, so unlike 0 this offset costs nothing.
+            if learner.update(row, Feedback(prediction, label, weight, note, issued, loss, -0.0)):
                 return step * STEP + REFRESH
     return 0

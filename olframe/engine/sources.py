@@ -76,7 +76,7 @@ class SparseSource(NamedTuple):
     def fetch(self, t: int, ahead: float, learner: Any, played: Array) -> tuple[SparseRow, int]:
         if len(played):
             learner.iterate(played)
-        start, stop = self.indptr[t], self.indptr[t + 1]
+        start, stop = max(self.indptr[t], 0), max(self.indptr[t + 1], 0)
         data, indices, columns = self.data[start:stop], self.indices[start:stop], self.columns
         _fetch_ahead(data)
         _fetch_ahead(indices)

@@ -52,7 +52,9 @@ class AdaGradState(NamedTuple):
         for k in range(len(row.values)):
             j, gradient = row.column(k), slope * row.values[k]
             self.squared_gradient[j] += gradient**2
-            self.theta[j] -= self.step * gradient / math.sqrt(self.squared_gradient[j] + 1e-300)
+            squares = self.squared_gradient[j] + 1e-300
+            # 1/√c is taken as √c/c: the root and the quotient are then worked out together.
+            self.theta[j] -= self.step * gradient / squares * math.sqrt(squares)
         if not self.region.separable():
             for j in range(len(self.theta)):
                 self.scratch[j] = math.sqrt(self.squared_gradient[j])
