@@ -134,8 +134,7 @@ class Player:
     def require_room_for(self, batch: Batch) -> None:
         """Refuse at once sparse rows to whose features it would fail to grow."""
         if batch.sparse and batch.x.shape[1] > NARROW and not self._skips_zeros:
-            with _refusals_explained(self.learner, self.game):
-                require_room_for(self.learner, self._own_game, batch)
+            require_room_for(self.learner, self._own_game, batch)
 
     def require_no_waste(self, batch: Batch) -> None:
         if self.may_renumber and not self._skips_zeros:
@@ -162,11 +161,10 @@ class Player:
         if is_first or needed > room:
             numbers = renumbering(numbers.known(), _grown(room, needed))
             own = attrs.evolve(self.game, dim=len(numbers.coordinates))
-            with _refusals_explained(self.learner, self.game):
-                if self.tally.learned:
-                    self.state = states.inherit(make_state(self.learner, own), self.state)
-                else:
-                    self._start_again(own)
+            if self.tally.learned:
+                self.state = states.inherit(make_state(self.learner, own), self.state)
+            else:
+                self._start_again(own)
         numbers.add(new)
         self.numbers = numbers
 

@@ -86,6 +86,6 @@ def test_on_all_of_space_it_needs_no_units():
 
 
 def test_a_matrix_too_large_is_refused_with_its_size():
-    rows = sparse.csr_array(([1.0], ([0], [99_999])))
+    rows = sparse.csr_array(np.ones((1, 100_000)))
     with pytest.raises(olframe.InputError, match=r"about [\d,.]+ GiB"):
         olframe.learn(rows, [1.0], "metagrad")
