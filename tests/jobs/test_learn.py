@@ -60,7 +60,8 @@ def test_a_far_index_works_and_one_past_the_limit_is_refused(desk):
 
 
 def test_a_learner_that_needs_d_squared_memory_refuses_with_its_estimate(desk):
-    message = desk.refusal("learn --learner ridge", "1 5000000:1")
+    row = " ".join(["1", *(f"{100 * k}:1" for k in range(1, 30_000))])
+    message = desk.refusal("learn --learner ridge", row)
     assert "ridge cannot grow to fit data" in message
     assert "GiB of memory" in message
 
