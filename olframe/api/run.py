@@ -1,5 +1,6 @@
 """What `play`, `learn`, `aggregate` and `predict` return."""
 
+import copyreg
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
@@ -7,9 +8,14 @@ from typing import Any, Self
 import attrs
 
 from olframe.comparators.verdict import Verdict
+from olframe.engine.player import Player
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.protocol.result import Result
+from olframe.state.players import export_player, import_player
+
+# A player holds addresses, which mean nothing to another process. It goes as its saved state.
+copyreg.pickle(Player, lambda it: (import_player, (it.learner, it.game, export_player(it))))
 
 
 @attrs.frozen(kw_only=True, eq=False)
