@@ -42,6 +42,7 @@ def test_an_actual_changes_no_forecast_that_was_made_before_it_was_known(layout,
 @EVERY_WAY
 def test_a_daily_job_over_a_growing_panel_equals_the_backtest(layout, pool, tmp_path):
     wide = panel(origins=9, horizons=(0, 1, 3))
+    wide["drift"] = wide["drift"].where(wide["cutoff"] < day(6))
     wide = wide[(wide["id"] != "s1") | (wide["cutoff"] >= day(5))].sample(frac=1, random_state=0)
     for today in map(day, (2, 3, 6, 7, 10)):
         known = wide[wide["cutoff"] <= today]
