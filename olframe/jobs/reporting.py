@@ -15,7 +15,7 @@ from olframe.geometry.vectors import Array
 from olframe.jobs.outcome import Outcome
 from olframe.jobs.series import Forecasts
 from olframe.model.stepping import coordinate_names, fixed_names
-from olframe.report.forecasts import MIX
+from olframe.report.forecasts import MIX, actuals_of
 from olframe.report.recent import ACTUAL, RecentForecasts, fanned, middle
 from olframe.report.record import record_of
 from olframe.report.scorecard import telling
@@ -88,8 +88,7 @@ class JobReport:
             shown = predictions[:, fanned(levels)]
         else:
             shown = np.column_stack([predictions, baselines(rows.batch.x, rows.batch.awake)[:, 0]])
-        loss = self.group.games[0].loss
-        actuals = (labels + 1) / 2 if loss.binary and loss.span == (0, 1) else labels
+        actuals = actuals_of(labels, self.group.games[0].loss)
         issued = ~np.isnan(predictions).all(axis=1)
         self._recent.add(series[issued], times[issued], np.column_stack([actuals, shown])[issued])
 
