@@ -121,7 +121,8 @@ class Refit(NamedTuple):
         seen.bend = fading * seen.bend + 4 * max(none - 2 * half + whole, 0.0) / nat
         seen.gain = fading * seen.gain + none - min(half, whole)
         seen.loss = fading * seen.loss + none
-        share = (seen.slope + c.SHARE_PRIOR * c.FIRST_SHARE) / (seen.bend + c.SHARE_PRIOR)
+        usual = c.USUAL_SHARE if seen.rounds > len(columns) else c.SCARCE_SHARE
+        share = (seen.slope + c.SHARE_PRIOR * usual) / (seen.bend + c.SHARE_PRIOR)
         seen.share = min(share, 1.0) if share > c.LEAST_SHARE and seen.fits >= c.TRIAL_FITS else 0.0
 
     def _ended(self) -> "Refit":

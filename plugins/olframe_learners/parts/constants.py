@@ -107,8 +107,8 @@ SHORT_TRIAL, LONG_TRIAL = 16, 128
 saves `LEAST_GAIN` of the loss."""
 TRIAL_FITS = 2
 """It has no share until this many of its fits have been scored."""
-FIRST_SHARE, SHARE_PRIOR = 0.4, 4.0
-"""The mean and the precision of the prior on its share."""
+SCARCE_SHARE, USUAL_SHARE, SHARE_PRIOR = 0.3, 0.7, 4.0
+"""Its share's prior mean with fewer rows than features, and with more; and its precision."""
 LEAST_SHARE, LAST_SHARE = 0.3, 0.05
 """A smaller share is dropped, so that zeros stay exact: while it runs, and once it has ended."""
 REFIT_FORGETTING = 3.0
