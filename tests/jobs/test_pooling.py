@@ -111,3 +111,15 @@ def test_sleepers_and_rows_of_no_weight_change_nothing(options):
     )
     fit = functools.partial(olframe.aggregate, learner="ml-poly", sample_weight="w", awake=awake)
     assert_allclose(*(fit(it, **POOL | options).predictions for it in (frame, spoilt)))
+
+
+def test_series_with_hashed_categories_number_their_features_apart():
+    frame, random = table(120), np.random.default_rng(0)
+    frame["town"], ids = random.integers(90, size=120), np.arange(120) % 2
+    fit = functools.partial(
+        olframe.learn, learner="freerex", target="y", categorical="town", hash_bits=14
+    )
+    together = fit(frame.assign(id=ids), by="id")
+    alone = fit(frame[ids == 1])
+    assert_allclose(together.predictions[ids == 1], alone.predictions)
+    assert together.model.named_coefficients(1).keys() >= alone.model.named_coefficients.keys()
