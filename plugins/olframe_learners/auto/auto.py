@@ -19,7 +19,7 @@ class Auto(olframe.Learner):
 
     On features they are `active-set`, `meta-descent`, `kalman` and the running mean. It ignores the
     units of every feature and of the label, and its coefficients have exact zeros when the truth is
-    sparse. On experts they are `inverse-loss`, the mean, the median, `ml-poly` and 3 regressions.
+    sparse. On experts they are `inverse-loss`, the mean, the median, `ml-poly` and 2 regressions.
     Recent errors count only as far ahead as they have helped, and wild data are set aside. Where it
     sees only gradients, it mixes `ogd` with `freerex-momentum`, or with `ml-poly` on the simplex.
     """

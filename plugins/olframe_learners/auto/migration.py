@@ -109,6 +109,8 @@ def migrate_experts(state: Any, old: Saved) -> Any:
         _carried(model.seen, {"rounds": rounds, "error": error, "distance": distance})
         model.seen.last_label, model.means[0, -1] = last_label, carry
         model.covariances[0] /= min(rounds, OPENING)
+        # The further the last label lay from the forecasts, the better its coefficient is known.
+        model.covariances[0, -1, -1] *= (error / (distance + 1e-300)) ** 2
     for margin in _parts(state, Margins):
         share = _shares(lanes, np.ones(len(lanes), bool))
         margin.multiple[0] = share @ old["margins"]["multiple"][OLD_FILTERS:]
@@ -173,6 +175,7 @@ def _start_regression(new: ExpertFilter, old: Saved, shares: Array, error: float
     covariance = error**2 * np.tensordot(shares, bank["covariances"][:, own, own], 1)
     covariance = change @ covariance @ change.T
     new.covariance[slots, slots] = (covariance + covariance.T) / 2
+    new.covariance[:] += np.diag(new.drift * OPENING * new.priors)
 
 
 def _start_rules(rule: HorizonRule, old: Saved, played: Any, steady: Array) -> None:
