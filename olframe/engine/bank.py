@@ -38,7 +38,8 @@ class Bank:
 
     Making a state and binding the loop to it takes as long as hundreds of rounds. So members take
     turns in one bound state, and between turns each is only the bytes of its arrays. A member whose
-    state outgrows that one, numbers its own features or holds Python objects has a `Player` of its own.
+    state outgrows that one, numbers its own features or holds Python objects has a `Player` of its
+    own.
     """
 
     def __init__(self, learner: Learner, game: Game, declared: int = 0) -> None:
