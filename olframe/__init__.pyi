@@ -46,6 +46,7 @@ from .geometry.vectors import (
     zeros as zeros,
 )
 from .jit import Attached as Attached, compiled as compiled, kernel as kernel, scalars as scalars
+from .jit.alike import Alike as Alike, member as member
 from .model.frozen import Frozen as Frozen
 from .model.group import Group as Group, load as load
 from .model.model import Model as Model

@@ -18,6 +18,7 @@ LOW, HIGH = range(2)
 @olframe.compiled
 class Basis(NamedTuple):
     """Term 0 is the constant, the next `seen.lines` are straight lines, and the rest are products.
+    Those from `seen.used` on have no weight: the next search only sees how they would have done.
 
     A column in slot s gives two inputs: 2s is its value, or `fills[s]` in a gap, and 2s + 1 is 1 in
     a gap. Factor k of term m is the ramp of input `inputs[m, k]` between `knots[m, k]`. Slot 0
@@ -52,14 +53,14 @@ class Basis(NamedTuple):
             line = self.position(cells, term, 0)
             values[term] = min(max(line, -1.0), 2.0)
             beyond += self.weights[term] * (line - values[term])
-        for term in range(1 + self.seen.lines, len(self.weights)):
+        for term in range(1 + self.seen.lines, self.seen.used):
             product = 1.0
             for k in range(MOST_FACTORS):
                 if self.inputs[term, k] == 0:
                     break
                 product *= min(max(self.position(cells, term, k), 0.0), 1.0)
             values[term] = product
-        total = olframe.dot(self.weights, values[: len(self.weights)])
+        total = olframe.dot(self.weights[: self.seen.used], values[: self.seen.used])
         return total, total + beyond
 
     def position(self, cells: Array, term: int, k: int) -> float:
@@ -68,11 +69,11 @@ class Basis(NamedTuple):
 
     def learn(self, values: Array, total: float, feedback: olframe.Feedback, room: Array) -> None:
         """`values` and `total` are what `evaluate` gave for the row."""
-        seen, direction = self.seen, room[: len(self.weights)]
+        seen, direction = self.seen, room[: self.seen.used]
         olframe.fill(direction, 0.0)
         for term in range(len(direction)):
             if values[term] != 0:
-                olframe.add_scaled(direction, self.inverse_hessian[term], values[term])
+                olframe.add_scaled(direction, self.inverse_hessian[term, : seen.used], values[term])
         seen.rows += 1
         scale = seen.searched_rows / seen.rows
         variance = scale * olframe.dot(direction, values[: len(direction)])
@@ -82,7 +83,7 @@ class Basis(NamedTuple):
         before = feedback.loss_at(total)
         for _ in range(8):
             if feedback.loss_at(total + step * variance) <= before:
-                olframe.add_scaled(self.weights, direction, scale * step)
+                olframe.add_scaled(self.weights[: seen.used], direction, scale * step)
                 break
             step /= 2
 
@@ -97,7 +98,7 @@ class Basis(NamedTuple):
         out[0] += share * constant
 
     def products(self) -> Iterator[olframe.Term]:
-        for term in 1 + self.seen.lines + np.flatnonzero(self.weights[1 + self.seen.lines :]):
+        for term in range(1 + self.seen.lines, self.seen.used):
             pairs = zip(self.inputs[term].tolist(), self.knots[term].tolist(), strict=True)
             factors = tuple(self._factor(at, *knots) for at, knots in pairs if at)
             yield olframe.Term(factors, float(self.weights[term]))
@@ -112,7 +113,7 @@ class Basis(NamedTuple):
     def is_sound(self) -> bool:
         count, slots = len(self.weights), len(self.columns)
         return (
-            0 <= self.seen.lines < count <= MOST_TERMS
+            0 <= self.seen.lines < self.seen.used <= count <= MOST_TERMS
             and len(self.fills) == slots <= MOST_COLUMNS + 1
             and self.inputs.shape == (count, MOST_FACTORS)
             and self.knots.shape == (count, MOST_FACTORS, 2)
@@ -124,7 +125,9 @@ class Basis(NamedTuple):
 
 
 def basis(dim: int, slots: int = 1, terms: int = 1) -> Basis:
-    seen = olframe.scalars(lines=0, rows=0.0, searched_rows=0.0, least_curvature=0.0, steepest=0.0)
+    seen = olframe.scalars(
+        lines=0, used=1, rows=0.0, searched_rows=0.0, least_curvature=0.0, steepest=0.0
+    )
     return Basis(
         np.zeros(dim, np.int32),
         np.zeros(slots, np.int64),

@@ -160,7 +160,7 @@ class Pairs(NamedTuple):
 
     def covers(self, columns: Iterable[int]) -> bool:
         """Whether two of these coordinates are categories whose pairs have effects here."""
-        seated = [it for it in columns if self.fields[it, FIELD] > 0] if self.seen.paying else []
+        seated = [it for it in columns if self.fields[it, FIELD] > 0]
         return any(self.evidence[self.kind(*it), PRIOR] for it in itertools.combinations(seated, 2))
 
     def is_full(self) -> bool:

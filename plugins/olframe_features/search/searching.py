@@ -26,8 +26,8 @@ ROUNDS = 2
 """A search draws candidates so many times; once, if no term has paid."""
 TRIAL_ROWS = 256
 
-# The note, before the two learners' own.
-PLAIN, EXPANDED, OFFSET, REST, BEGUN, NOTES = range(6)
+# The note, before the two learners' own. The first two also number the learners.
+REST, PLAIN, OFFSET, BEGUN, NOTES = range(5)
 VALUES, CELLS, DIRECTION = range(3)
 
 
@@ -54,8 +54,9 @@ class Searching(olframe.Learner):
 
     def initial_state(self, game: olframe.Game) -> "Expansion":
         return Expansion(
-            olframe.make_state(self.learner, game.for_member(1)),
-            olframe.make_state(self.learner, game),
+            olframe.Alike(
+                olframe.make_state(self.learner, it) for it in (game.for_member(1), game)
+            ),
             basis(game.dim),
             pairs(game),
             window(game),
@@ -67,8 +68,8 @@ class Searching(olframe.Learner):
             olframe.scalars(searched=0, due=FIRST_SEARCH),
             olframe.Attached(functools.partial(self._search, game)),
             olframe.zeros(3, 8 * (MOST_TERMS // 8 + 1)),
-            np.zeros(self.learner.note_size(game)),
-            np.zeros(game.dim),
+            np.zeros(self.note_size(game)),
+            np.zeros((2, game.dim)),
         )
 
     def _search(self, game: olframe.Game, state: "Expansion") -> Found:
@@ -80,7 +81,8 @@ class Searching(olframe.Learner):
         with one_thread(), np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
             fresh = rows.seen.rounds - state.seen.searched
             search = Search(rows.sample(), game, last, curves)
-            found = search.run(fresh, ROUNDS if state.pays() else 1, state.pairs.covers)
+            covers = state.pairs.covers if state.pairs.seen.paying else lambda _: False
+            found = search.run(fresh, ROUNDS if state.pays() else 1, covers)
             parts = found.basis.weights, found.basis.inverse_hessian, found.basis.seen.steepest
             if all(np.isfinite(it).all() for it in parts):
                 return found
@@ -99,12 +101,12 @@ def searching(
 
 @olframe.compiled
 class Expansion(NamedTuple):
-    """The learner plays twice. `plain` knows nothing of the terms, and `rest` learns what they
-    leave. One gate mixes the two for the next row, and another for the kept model.
+    """The learner plays twice. PLAIN knows nothing of the terms, and REST learns what they leave.
+
+    One gate mixes the two for the next row, and another for the kept model.
     """
 
-    rest: Any
-    plain: Any
+    learners: olframe.Alike
     basis: Basis
     pairs: Pairs
     window: Window
@@ -117,58 +119,68 @@ class Expansion(NamedTuple):
     search: olframe.Attached
     scratch: Array
     scratch_note: Array
-    scratch_point: Array
+    scratch_points: Array
 
     def predict(self, row: olframe.Row, note: Array) -> float:
-        note[PLAIN] = self.plain.predict(row, note[NOTES:])
         note[BEGUN] = self.basis.seen.rows > 0
+        self.ask(row, note)
         if note[BEGUN] == 0:
             return note[PLAIN]
         near, far = self.basis.evaluate(row, self.scratch[VALUES], self.scratch[CELLS])
         is_far = row.ahead == math.inf
         note[OFFSET] = (far if is_far else near) + self.pairs.forecast(row)
-        note[REST] = self.rest.predict(row, note[NOTES + len(self.scratch_note) :])
-        note[EXPANDED] = note[OFFSET] + note[REST]
-        if is_far:
-            return self.kept.mix(note[PLAIN], note[EXPANDED])
-        return self.online.mix(note[PLAIN], note[EXPANDED])
+        chosen = self.kept if is_far else self.online
+        return chosen.mix(note[PLAIN], note[OFFSET] + note[REST])
+
+    def ask(self, row: olframe.Row, note: Array) -> None:
+        """Note the learners' forecasts. Looping over them compiles each method once."""
+        for k in range(REST if note[BEGUN] else PLAIN, 2):
+            note[k] = olframe.member(self.learners, k).predict(row, note[self.note_start(k) :])
+
+    def note_start(self, k: int) -> int:
+        return NOTES + k * (len(self.scratch_note) - NOTES) // 2
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
-        note, issued, due = feedback.note, feedback.issued, False
+        note, issued = feedback.note, feedback.issued
         if self.crosses:
             self.pairs.seat(row)
-        if issued[BEGUN] > 0 and note[BEGUN] > 0:
-            values, distant = self.scratch[VALUES], row.lying(math.inf)
-            near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
-            others = note[OFFSET] - near + self.rest.predict(distant, self.scratch_note)
-            self.kept.learn(feedback, self.plain.predict(distant, self.scratch_note), far + others)
-            self.online.learn(feedback, issued[PLAIN], issued[EXPANDED])
-            self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
-            if self.crosses:
-                least = feedback.weight * self.basis.seen.least_curvature
-                curvature = max(feedback.curvature_at(near + others), least)
-                due = self.pairs.learn(-feedback.slope_at(near + others), curvature)
-            own = feedback.for_member(note[REST] + issued[OFFSET], NOTES + len(self.scratch_note))
-            due |= self.rest.update(row, own.shifted(issued[OFFSET]))
-        due |= self.plain.update(row, feedback.for_member(note[PLAIN], NOTES))
+        has_begun = issued[BEGUN] > 0 and note[BEGUN] > 0
+        due = has_begun and self.learn_terms(row, feedback)
+        for k in range(REST if has_begun else PLAIN, 2):
+            offset = issued[OFFSET] if k == REST else 0.0
+            own = feedback.for_member(note[k] + offset, self.note_start(k)).shifted(offset)
+            due |= olframe.member(self.learners, k).update(row, own)
         due |= self.window.record(row, feedback)
         return due or self.window.seen.rounds >= self.seen.due
 
+    def learn_terms(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
+        issued, distant, values = feedback.issued, self.scratch_note, self.scratch[VALUES]
+        distant[BEGUN] = 1.0
+        self.ask(row.lying(math.inf), distant)
+        near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
+        steady = feedback.note[OFFSET] + distant[REST]
+        self.kept.learn(feedback, distant[PLAIN], steady + far - near)
+        self.online.learn(feedback, issued[PLAIN], issued[OFFSET] + issued[REST])
+        self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
+        least = feedback.weight * self.basis.seen.least_curvature
+        curvature = max(feedback.curvature_at(steady), least)
+        return self.crosses and self.pairs.learn(-feedback.slope_at(steady), curvature)
+
     def iterate(self, out: Array) -> None:
         """The linear part of the next row's forecast."""
-        self.plain.iterate(out)
-        self.rest.iterate(self.scratch_point)
+        for k in range(2):
+            olframe.member(self.learners, k).iterate(self.scratch_points[k])
         self.blend(out, self.online.sums.share)
 
     def keep(self, out: Array) -> None:
-        for state, point in (self.plain, out), (self.rest, self.scratch_point):
+        for state, point in zip(self.learners, self.scratch_points, strict=True):
             getattr(state, "keep", state.iterate)(point)
         self.blend(out, self.kept.sums.share)
 
     def blend(self, out: Array, share: float) -> None:
+        olframe.assign(out, self.scratch_points[PLAIN], 1 - share)
         if share > 0:
-            olframe.rescale(out, 1 - share)
-            olframe.add_scaled(out, self.scratch_point, share)
+            olframe.add_scaled(out, self.scratch_points[REST], share)
             self.basis.add_lines(out, share)
 
     def terms(self) -> list[olframe.Term]:
@@ -198,6 +210,6 @@ class Expansion(NamedTuple):
         return (
             self.path.shape == (*DIALS.shape, len(self.basis.weights))
             and self.scores.shape == DIALS.shape
-            and set(sizes) == {len(self.scratch_point)}
+            and set(sizes) == {self.scratch_points.shape[1]}
             and 0 <= self.seen.searched < self.seen.due
         )

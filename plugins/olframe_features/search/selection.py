@@ -97,6 +97,7 @@ class Search:
         if not self.game.intercept:
             found.inverse_hessian[0] = 0.0
         seen = found.seen
+        seen.used = np.isfinite(penalties).sum()
         seen.rows = seen.searched_rows = windows * dictionary.count
         seen.least_curvature = objective.least_curvature
         seen.steepest = WILD_SLOPE * np.sqrt(objective.noise(forecasts) * objective.unit)
