@@ -1,5 +1,7 @@
 """The loss over a sample of rows, as a function of their forecasts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 import olframe
@@ -10,6 +12,20 @@ WILD_LABEL = 10.0
 """A label is left out if it lies this many times further from the median than nearly all others."""
 LEAST_CURVATURE = 1e-3
 """Of the usual one. Without it a row that is fitted for sure could be given any forecast."""
+SHORTER = 0.7
+STALE = 0.25
+"""A Hessian serves until the rows' curvatures have changed by this share."""
+
+
+class LocalQuadratic(NamedTuple):
+    """Near some forecasts, the objective is wᵀ·gram·w/2 − targetᵀ·w."""
+
+    gram: Array
+    target: Array
+    curvatures: Array
+
+    def among(self, terms: list[int]) -> "LocalQuadratic":
+        return LocalQuadratic(self.gram[np.ix_(terms, terms)], self.target[terms], self.curvatures)
 
 
 class Objective:
@@ -79,35 +95,39 @@ class Objective:
         pulls, curvatures = (it[rows] for it in self.parabolas(forecasts, held=False))
         return pulls @ pulls / curvatures.sum() + 1e-300
 
-    def quadratic(self, design: Array, forecasts: Array) -> tuple[Array, Array]:
-        """G and b, such that the objective near these forecasts is wᵀGw/2 − bᵀw."""
+    def quadratic(self, design: Array, forecasts: Array) -> LocalQuadratic:
         pulls, curvatures = self.parabolas(forecasts)
-        scaled = design * np.sqrt(curvatures)
-        return scaled @ scaled.T, design @ (curvatures * forecasts + pulls)
+        is_even = curvatures.min() == curvatures.max()
+        scaled = design if is_even else design * np.sqrt(curvatures)
+        gram = scaled @ scaled.T * (curvatures[0] if is_even else 1.0)
+        return LocalQuadratic(gram, design @ (curvatures * forecasts + pulls), curvatures)
 
     def minimise(
-        self, design: Array, penalties: Array, gram: Array, target: Array, steps: int
-    ) -> tuple[Array, Array, Array]:
-        """Damped Newton steps from a `quadratic`. Return the weights and the last quadratic."""
+        self, design: Array, penalties: Array, near: LocalQuadratic, steps: int
+    ) -> tuple[Array, LocalQuadratic]:
+        """Damped Newton steps from a quadratic. Return the weights and the last quadratic."""
 
-        def penalised(weights: Array) -> float:
-            return (
-                self.total(weights @ design)
-                + penalties[weights != 0] @ weights[weights != 0] ** 2 / 2
-            )
+        def penalised(weights: Array, forecasts: Array) -> float:
+            return self.total(forecasts) + penalties[weights != 0] @ weights[weights != 0] ** 2 / 2
 
         weights = np.zeros(len(design))
         weights[0] = self.level * design[0, 0]
-        least = penalised(weights)
+        least = penalised(weights, forecasts := weights @ design)
         for left in reversed(range(1 if self.loss.quadratic else steps)):
-            step = solve(gram, penalties, target) - weights
-            value = penalised(weights + step)
+            step = solve(near.gram, penalties, near.target) - weights
+            move = step @ design
+            value = penalised(weights + step, forecasts + move)
             for _ in range(20):
-                if (shorter := penalised(weights + 0.7 * step)) >= value and value <= least:
+                shorter = penalised(weights + SHORTER * step, forecasts + SHORTER * move)
+                if shorter >= value and value <= least:
                     break
-                step, value = 0.7 * step, shorter
+                step, move, value = SHORTER * step, SHORTER * move, shorter
             if value <= least:
-                weights, least = weights + step, value
+                weights, forecasts, least = weights + step, forecasts + move, value
             if left:
-                gram, target = self.quadratic(design, weights @ design)
-        return weights, gram, target
+                pulls, curvatures = self.parabolas(forecasts)
+                if np.abs(curvatures - near.curvatures).sum() > STALE * curvatures.sum():
+                    near = self.quadratic(design, forecasts)
+                else:
+                    near = near._replace(target=near.gram @ weights + design @ pulls)
+        return weights, near

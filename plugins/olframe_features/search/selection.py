@@ -10,7 +10,7 @@ from olframe import Array
 from olframe_features.search.algebra import solve
 from olframe_features.search.basis import MOST_PRODUCTS, Basis, basis
 from olframe_features.search.dictionary import Dictionary, Product, Ramp, parents_among
-from olframe_features.search.objective import Objective
+from olframe_features.search.objective import LocalQuadratic, Objective
 from olframe_features.search.window import Sample
 
 STEPS = np.arange(-3, 4)
@@ -26,6 +26,8 @@ FACTOR_PENALTY, VARIANCE_POWER, CLASS_LINE_PENALTY = 2.0, 0.3, 4.0
 LONGEST_MEMORY = 3.0
 """Rows that have left the window count for at most this many windows."""
 WILD_SLOPE = 10.0
+"""Between searches, no row pulls harder than this many usual ones."""
+NEWTON_STEPS = 3
 
 
 class Setting(NamedTuple):
@@ -34,6 +36,15 @@ class Setting(NamedTuple):
     line_ridge: float
     least_gain: float
     """By how much a product must lower the penalised deviance."""
+
+
+class Fit(NamedTuple):
+    terms: list[Product]
+    shapes: Array
+    gains: Array
+    weights: Array
+    forecasts: Array
+    near: LocalQuadratic
 
 
 class Found(NamedTuple):
@@ -59,6 +70,7 @@ class Search:
         pulls = objective.parabolas(self.level)[0]
         self.dictionary = Dictionary(sample, pulls, used | set(curves or ()))
         self.lines = self.dictionary.lines(game.intercept)
+        self.windows = min(sample.rounds / len(sample.outcomes), 1 + LONGEST_MEMORY)
 
     def run(self, fresh: int, rounds: int, is_covered: Callable[[Iterable[int]], bool]) -> Found:
         """The last search had not seen the latest `fresh` rows.
@@ -69,46 +81,35 @@ class Search:
         forecasts, scores = self._review(fresh)
         chances = np.exp((scores.min(axis=1, keepdims=True) - scores) / TEMPERATURE)
         setting = Setting(*np.exp(np.average(np.log(DIALS), axis=1, weights=chances)))
-        windows = 1 + min(self.sample.rounds / dictionary.count - 1, LONGEST_MEMORY)
-        objective.remember(forecasts, windows - 1)
+        objective.remember(forecasts, self.windows - 1)
         products = list(filter(dictionary.has, self.old[1 + self.last.basis.seen.lines :]))
         for left in reversed(range(rounds)):
-            candidates = products + self._candidates(products, forecasts, setting.ridge)
-            candidates = [it for it in candidates if not is_covered(r.input // 2 for r in it)]
-            terms = [(), *self.lines, *_distinct(candidates, self.lines)]
-            design = self._design(terms)
-            gram, target = objective.quadratic(design, forecasts)
-            shapes = self._shapes(terms, design)
-            hessian = gram + np.diag(self._penalties(shapes, np.inf, setting))
-            chosen, gains = self._select(
-                terms, hessian, target, objective.noise(forecasts) / windows
-            )
-            terms, design, shapes = [terms[k] for k in chosen], design[chosen], shapes[chosen]
-            gram, target = gram[np.ix_(chosen, chosen)], target[chosen]
-            penalties = self._penalties(shapes, gains, setting)
-            steps = 1 if left else 3
-            weights, gram, target = objective.minimise(design, penalties, gram, target, steps)
-            products, forecasts = terms[1 + len(self.lines) :], weights @ design
+            products += self._candidates(products, forecasts, setting.ridge)
+            products = [it for it in products if not is_covered(ramp.input // 2 for ramp in it)]
+            fit = self._fit(products, forecasts, setting, 1 if left else NEWTON_STEPS)
+            products, forecasts = fit.terms[1 + len(self.lines) :], fit.forecasts
 
-        found = self._basis(terms)
-        found.weights[:] = weights
-        inverse = solve(gram, penalties, np.eye(len(terms))) / objective.mean_weight
-        found.inverse_hessian[:] = inverse
-        if not self.game.intercept:
-            found.inverse_hessian[0] = 0.0
-        seen = found.seen
-        seen.used = np.isfinite(penalties).sum()
-        seen.rows = seen.searched_rows = windows * dictionary.count
-        seen.least_curvature = objective.least_curvature
-        seen.steepest = WILD_SLOPE * np.sqrt(objective.noise(forecasts) * objective.unit)
-        tried = [
-            [setting._replace(**{name: value}) for value in values]
-            for name, values in zip(Setting._fields, DIALS, strict=True)
-        ]
-        path = [
-            [solve(gram, self._penalties(shapes, gains, it), target) for it in own] for own in tried
-        ]
-        return Found(found, np.array(path), scores)
+        def tried(name: str, value: float) -> Array:
+            penalties = self._penalties(fit.shapes, fit.gains, setting._replace(**{name: value}))
+            return solve(fit.near.gram, penalties, fit.near.target)
+
+        dials = zip(Setting._fields, DIALS, strict=True)
+        path = np.array([[tried(name, value) for value in values] for name, values in dials])
+        return Found(self._basis(fit, setting), path, scores)
+
+    def _fit(self, products: list[Product], forecasts: Array, setting: Setting, steps: int) -> Fit:
+        objective, terms = self.objective, [(), *self.lines, *_distinct(products, self.lines)]
+        design = self.dictionary.design(terms, lines=len(self.lines))
+        design[0] = self.game.intercept
+        near, shapes = objective.quadratic(design, forecasts), self._shapes(terms, design)
+        hessian = near.gram + np.diag(self._penalties(shapes, np.inf, setting))
+        noise = objective.noise(forecasts) / self.windows
+        chosen, gains = self._select(terms, hessian, near.target, noise)
+        design, penalties = design[chosen], self._penalties(shapes[chosen], gains, setting)
+        weights, near = objective.minimise(design, penalties, near.among(chosen), steps)
+        return Fit(
+            [terms[k] for k in chosen], shapes[chosen], gains, weights, weights @ design, near
+        )
 
     def _review(self, fresh: int) -> tuple[Array, Array]:
         """The last terms' forecasts, and the penalties' scores with the fresh rows counted."""
@@ -140,11 +141,6 @@ class Search:
         parabolas = self.objective.parabolas(forecasts)
         return dictionary.screen(parents, ramps, parabolas, strength * self.objective.unit)
 
-    def _design(self, terms: Sequence[Product]) -> Array:
-        design = self.dictionary.design(terms, lines=len(self.lines))
-        design[0] = self.game.intercept
-        return design
-
     def _shapes(self, terms: Sequence[Product], design: Array) -> Array:
         """Each term's penalty at a strength of 1. The lines' is as if they were standardised."""
         squares = np.einsum("ij,ij->i", design, design) / design.shape[1]
@@ -170,7 +166,8 @@ class Search:
         Return the terms, and for each the most that it or a later one gained.
         """
         forced = 1 + len(self.lines)
-        most = min(len(terms), forced + min(MOST_PRODUCTS, self.dictionary.count))
+        rows = self.dictionary.count
+        most = min(len(terms), forced + min(rows, (MOST_PRODUCTS + rows // 16) // 2, MOST_PRODUCTS))
         costs = noise * (1 + FACTOR_COST * np.array([len(it[1:]) for it in terms]))
         variances, pulls, factor = hessian.diagonal().copy(), target.copy(), np.zeros_like(hessian)
         chosen, gained = list(range(forced)), [np.inf] * forced
@@ -188,16 +185,23 @@ class Search:
             variances[best] = np.inf
         return chosen, np.maximum.accumulate(gained[::-1])[::-1]
 
-    def _basis(self, terms: Sequence[Product]) -> Basis:
-        columns = self.dictionary.columns
+    def _basis(self, fit: Fit, setting: Setting) -> Basis:
+        objective, columns, terms = self.objective, self.dictionary.columns, fit.terms
         found = basis(len(self.sample.since), 1 + len(columns), len(terms))
         found.slot_of[columns] = np.arange(1, 1 + len(columns))
         found.columns[1:], found.fills[1:] = columns, self.dictionary.fills
-        found.seen.lines = len(self.lines)
         for term, product in enumerate(terms):
             for k, (at, *knots) in enumerate(product):
                 found.inputs[term, k] = 2 * found.slot_of[at // 2] + at % 2
                 found.knots[term, k] = knots
+        penalties, seen = self._penalties(fit.shapes, fit.gains, setting), found.seen
+        inverse = solve(fit.near.gram, penalties, np.eye(len(terms))) / objective.mean_weight
+        inverse[0] *= self.game.intercept
+        found.weights[:], found.inverse_hessian[:] = fit.weights, inverse
+        seen.lines, seen.used = len(self.lines), np.isfinite(penalties).sum()
+        seen.rows = seen.searched_rows = self.windows * self.dictionary.count
+        seen.least_curvature = objective.least_curvature
+        seen.steepest = WILD_SLOPE * np.sqrt(objective.noise(fit.forecasts) * objective.unit)
         return found
 
 
