@@ -136,3 +136,14 @@ def test_each_series_lists_the_terms_that_it_would_find_alone(desk, more):
     assert_allclose(together["coefficient"], alone["coefficient"], rtol=1e-9, atol=1e-9)
     assert "ramp(" in str(summary["coefficients"]["q"])
     assert alone["feature"].iloc[-1] in str(olframe.load("s").named_coefficients("q"))
+
+
+def test_a_surprise_among_parted_classes_does_not_throw_the_terms():
+    x = np.random.default_rng(0).normal(size=(900, 6))
+    y = np.where(x[:, 0] * x[:, 1] > 0.8, 1, -1)
+    model = fitted(x[:800], y[:800], loss="logistic")
+    surest = x[800:][model.scores(x[800:]).argmin()]
+    before = model.scores(x[800:])
+    model.learn_one(surest, 1)
+    assert model.scores([surest])[0] < 5
+    assert np.mean(np.sign(model.scores(x[800:])) == np.sign(before)) > 0.9

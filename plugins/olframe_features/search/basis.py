@@ -12,6 +12,8 @@ MOST_FACTORS = 3
 MOST_COLUMNS = 128
 MOST_PRODUCTS = 256
 MOST_TERMS = 1 + MOST_COLUMNS + MOST_PRODUCTS
+HALVINGS = 20
+"""A step is halved until it is at most twice the implicit one, given by the slope at its end."""
 LOW, HIGH = range(2)
 
 
@@ -80,9 +82,9 @@ class Basis(NamedTuple):
         curvature = max(feedback.curvature_at(total), feedback.weight * seen.least_curvature)
         most = feedback.weight * seen.steepest
         step = min(max(-feedback.slope_at(total), -most), most) / (1 + curvature * variance)
-        before = feedback.loss_at(total)
-        for _ in range(8):
-            if feedback.loss_at(total + step * variance) <= before:
+        # A sure and wrong logit has no curvature where it stands, and would be thrown far past.
+        for _ in range(HALVINGS):
+            if -feedback.slope_at(total + step * variance / 2) * step >= step**2 / 2:
                 olframe.add_scaled(self.weights[: seen.used], direction, scale * step)
                 break
             step /= 2

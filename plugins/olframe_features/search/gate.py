@@ -7,7 +7,7 @@ import olframe
 DOUBT = 1.0
 """The share is 0 until it lies this many standard errors above 0."""
 LONGEST_MEMORY = 50_000
-WILDEST = 10.0
+WILDEST = 30.0
 """No row counts for more than this many usual ones."""
 
 

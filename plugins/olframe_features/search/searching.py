@@ -25,9 +25,11 @@ LONGEST_WAIT = 32_768
 ROUNDS = 2
 """A search draws candidates so many times; once, if no term has paid."""
 TRIAL_ROWS = 256
+SUREST = 3.0
+"""After t rows, the next one's logit is held within this plus ln t."""
 
 # The note, before the two learners' own. The first two also number the learners.
-REST, PLAIN, OFFSET, BEGUN, NOTES = range(5)
+REST, PLAIN, OFFSET, EXPANDED, BEGUN, NOTES = range(6)
 VALUES, CELLS, DIRECTION = range(3)
 
 
@@ -65,6 +67,7 @@ class Searching(olframe.Learner):
             np.zeros((*DIALS.shape, 1)),
             FIRST_SCORES.copy(),
             self.curves is None,
+            game.loss.binary,
             olframe.scalars(searched=0, due=FIRST_SEARCH),
             olframe.Attached(functools.partial(self._search, game)),
             olframe.zeros(3, 8 * (MOST_TERMS // 8 + 1)),
@@ -115,6 +118,7 @@ class Expansion(NamedTuple):
     path: Array
     scores: Array
     crosses: bool
+    classifies: bool
     seen: Any
     search: olframe.Attached
     scratch: Array
@@ -129,8 +133,13 @@ class Expansion(NamedTuple):
         near, far = self.basis.evaluate(row, self.scratch[VALUES], self.scratch[CELLS])
         is_far = row.ahead == math.inf
         note[OFFSET] = (far if is_far else near) + self.pairs.forecast(row)
-        chosen = self.kept if is_far else self.online
-        return chosen.mix(note[PLAIN], note[OFFSET] + note[REST])
+        note[EXPANDED] = note[OFFSET] + note[REST]
+        if is_far:
+            return self.kept.mix(note[PLAIN], note[EXPANDED])
+        if self.classifies:
+            surest = SUREST + math.log(1 + self.window.seen.rounds)
+            note[EXPANDED] = min(max(note[EXPANDED], -surest), surest)
+        return self.online.mix(note[PLAIN], note[EXPANDED])
 
     def ask(self, row: olframe.Row, note: Array) -> None:
         """Note the learners' forecasts. Looping over them compiles each method once."""
@@ -160,7 +169,7 @@ class Expansion(NamedTuple):
         near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
         steady = feedback.note[OFFSET] + distant[REST]
         self.kept.learn(feedback, distant[PLAIN], steady + far - near)
-        self.online.learn(feedback, issued[PLAIN], issued[OFFSET] + issued[REST])
+        self.online.learn(feedback, issued[PLAIN], issued[EXPANDED])
         self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
         least = feedback.weight * self.basis.seen.least_curvature
         curvature = max(feedback.curvature_at(steady), least)
