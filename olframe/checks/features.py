@@ -81,7 +81,7 @@ def _cells(feature: Feature) -> Iterator[tuple[Derived, list[Any]]]:
 
 def makes_something(feature: Feature) -> None:
     learner = _model(feature).stepper.settings.learner
-    wraps = feature.around(learner, lambda _: -1) is not learner
+    wraps = feature.around(learner, dict) is not learner
     require(wraps or feature.derive(_kinds(feature)), "it derives no column, and wraps no learner")
 
 

@@ -70,10 +70,6 @@ class Features:
         column, _, value = name.partition("=")
         return self.categories.get(column, {}).get(value, -1)
 
-    def place(self, name: str) -> int:
-        """The same, or a nameless model's column of that number."""
-        return int(name) if self.nameless and name.isdecimal() else self.place_of_number(name)
-
     def position(self, name: str) -> int:
         """A nameless model's column, which is known by its number."""
         if not (name.isdecimal() and int(name) < self.width):

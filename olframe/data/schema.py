@@ -58,7 +58,7 @@ class Schema:
     def learner(self, learner: Learner) -> Learner:
         """What a player plays: the user's learner, inside any features that learn."""
         for plugin in self.derivation.plugins:
-            learner = plugin.around(learner, self.features.place)
+            learner = plugin.around(learner, lambda: self.features.numbers)
         return learner
 
     def notation(self, learning: bool) -> Notation:

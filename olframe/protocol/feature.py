@@ -68,6 +68,6 @@ class Feature:
         """
         return []
 
-    def around(self, learner: Learner, place: Callable[[str], int]) -> Learner:
-        """The learner to play. `place` gives a column's number among the features, or −1."""
+    def around(self, learner: Learner, places: Callable[[], Mapping[str, int]]) -> Learner:
+        """The learner to play. `places` gives the place of each named column of numbers so far."""
         return learner

@@ -10,6 +10,7 @@ import attrs
 import olframe
 
 When = datetime.datetime | datetime.time
+NUMBERS = "time_of_day", "day_of_week", "day_of_year"
 NAMES = {
     "hour": [str(hour) for hour in range(24)],
     "weekday": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
@@ -57,8 +58,12 @@ def calendar_numbers(column: str) -> list[olframe.Derived]:
             functools.partial(_number, part),
             {"op": "calendar", "part": part, "names": None},
         )
-        for part in ("time_of_day", "day_of_week", "day_of_year")
+        for part in NUMBERS
     ]
+
+
+def is_calendar_number(name: str) -> bool:
+    return name.endswith(")") and name.partition("(")[0] in NUMBERS
 
 
 def _number(part: str, when: When) -> float:

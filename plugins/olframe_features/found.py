@@ -1,12 +1,12 @@
 """The features whose terms are found by searching the rows already learned."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import attrs
 
 import olframe
 from olframe_features.calendar import calendar_numbers
-from olframe_features.search.searching import searching
+from olframe_features.search.searching import Places, searching
 
 
 @attrs.frozen
@@ -20,8 +20,8 @@ class AutoFeatures(olframe.Feature):
     def derive(self, kinds: Mapping[str, olframe.ColumnKind]) -> list[olframe.Derived]:
         return [it for name in kinds if kinds[name] == "dates" for it in calendar_numbers(name)]
 
-    def around(self, learner: olframe.Learner, place: Callable[[str], int]) -> olframe.Learner:
-        return searching(learner, place, None)
+    def around(self, learner: olframe.Learner, places: Places) -> olframe.Learner:
+        return searching(learner, places, None)
 
 
 @attrs.frozen
@@ -40,5 +40,5 @@ class Curve(olframe.Feature):
             raise olframe.InputError(f"curve: {problem}")
         return []
 
-    def around(self, learner: olframe.Learner, place: Callable[[str], int]) -> olframe.Learner:
-        return searching(learner, place, (self.column,))
+    def around(self, learner: olframe.Learner, places: Places) -> olframe.Learner:
+        return searching(learner, places, (self.column,))

@@ -67,6 +67,9 @@ def linear():
     ]
     cases.append((*features_data.clicks(50_000, joint=0), "logistic"))
     cases.append((*features_data.messages(5000), "logistic"))
+    x, y = features_data.linear(300, 4, "square")
+    dates = pd.date_range("2024-01-01", periods=len(y), freq="h")
+    cases.append((pd.DataFrame(x).add_prefix("x").assign(when=dates), y, "square"))
     ratios = [losses(*case) / losses(*case, features=()) for case in cases]
     for (x, _, loss), ratio in zip(cases, ratios, strict=True):
         print(f"    {x.shape}, {loss}: {ratio.round(4)}")

@@ -147,3 +147,9 @@ def test_a_surprise_among_parted_classes_does_not_throw_the_terms():
     model.learn_one(surest, 1)
     assert model.scores([surest])[0] < 5
     assert np.mean(np.sign(model.scores(x[800:])) == np.sign(before)) > 0.9
+
+
+def test_a_date_that_tells_nothing_leaves_the_learner_as_it_was():
+    x, y = features_data.linear(15, 2, "square")
+    frame = pd.DataFrame({"a": x[:, 0], "when": pd.date_range("2024-01-01", periods=15, freq="7h")})
+    assert fitted(frame, y).mean_loss == fitted(frame, y, ()).mean_loss

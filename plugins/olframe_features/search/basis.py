@@ -12,6 +12,8 @@ MOST_FACTORS = 3
 MOST_COLUMNS = 128
 MOST_PRODUCTS = 256
 MOST_TERMS = 1 + MOST_COLUMNS + MOST_PRODUCTS
+REACH = 5.0
+"""For the next row, a line stops this many times its range beyond that range."""
 HALVINGS = 20
 """A step is halved until it is at most twice the implicit one, given by the slope at its end."""
 LOW, HIGH = range(2)
@@ -40,10 +42,7 @@ class Basis(NamedTuple):
     seen: Any
 
     def evaluate(self, row: olframe.Row, values: Array, cells: Array) -> tuple[float, float]:
-        """Write each term's value. Return their weighted sum, and that with lines left unbounded.
-
-        The kept model's lines go on for ever. The next row's stop at one range beyond the rows'.
-        """
+        """Write each term's value. Return the weighted sum, and that with lines left unbounded."""
         olframe.fill(cells[: 2 * len(self.columns)], 0.0)
         for k in range(len(row.values)):
             slot = self.slot_of[row.column(k)]
@@ -53,7 +52,7 @@ class Basis(NamedTuple):
         values[0], beyond = 1.0, 0.0
         for term in range(1, 1 + self.seen.lines):
             line = self.position(cells, term, 0)
-            values[term] = min(max(line, -1.0), 2.0)
+            values[term] = min(max(line, -REACH), 1 + REACH)
             beyond += self.weights[term] * (line - values[term])
         for term in range(1 + self.seen.lines, self.seen.used):
             product = 1.0

@@ -8,7 +8,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_features.search.basis import MOST_COLUMNS, MOST_FACTORS
+from olframe_features.search.basis import MOST_COLUMNS, MOST_FACTORS, REACH
 from olframe_features.search.window import Sample
 
 RAMPS, PARENTS, CANDIDATES = 192, 48, 144
@@ -149,7 +149,7 @@ def _multiply(design: Array, factors: Array, cells: Array, lines: int) -> None:
     for factor in factors:
         values, inputs = design[int(factor[0])], cells[int(factor[1])]
         low, slope = factor[2], 1 / (factor[3] - factor[2])
-        reach = 1.0 if factor[0] <= lines and lines > 0 else 0.0
+        reach = REACH if factor[0] <= lines and lines > 0 else 0.0
         for t in range(len(values)):
             values[t] *= min(max((inputs[t] - low) * slope, -reach), 1 + reach)
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import olframe
 
-DOUBT = 1.0
+DOUBT = 1.5
 """The share is 0 until it lies this many standard errors above 0."""
 LONGEST_MEMORY = 50_000
 WILDEST = 30.0

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,12 +11,15 @@ import numpy as np
 
 import olframe
 from olframe import Array
+from olframe_features.calendar import is_calendar_number
 from olframe_features.search.algebra import one_thread
 from olframe_features.search.basis import MOST_TERMS, Basis, basis
 from olframe_features.search.gate import Gate, gate
 from olframe_features.search.pairs import Pairs, pairs
 from olframe_features.search.selection import DIALS, FIRST_SCORES, Found, Search
 from olframe_features.search.window import Window, window
+
+Places = Callable[[], Mapping[str, int]]
 
 FIRST_SEARCH = 16
 GROWTH, IDLE_GROWTH = 1.5, 2.0
@@ -36,7 +39,7 @@ VALUES, CELLS, DIRECTION = range(3)
 @attrs.frozen
 class Searching(olframe.Learner):
     learner: olframe.Learner
-    place: Callable[[str], int] = attrs.field(metadata={"parameter": False}, eq=False)
+    places: Places = attrs.field(metadata={"parameter": False}, eq=False)
     curves: tuple[str, ...] | None = attrs.field(metadata={"parameter": False})
     """The columns that may have curves, and no other terms are sought; or None, to seek all."""
 
@@ -55,6 +58,8 @@ class Searching(olframe.Learner):
         return NOTES + 2 * self.learner.note_size(game)
 
     def initial_state(self, game: olframe.Game) -> "Expansion":
+        shown = np.ones(game.dim)
+        shown[_coordinates(self.places(), is_calendar_number, game)] = 0.0
         return Expansion(
             olframe.Alike(
                 olframe.make_state(self.learner, it) for it in (game.for_member(1), game)
@@ -73,14 +78,16 @@ class Searching(olframe.Learner):
             olframe.zeros(3, 8 * (MOST_TERMS // 8 + 1)),
             np.zeros(self.note_size(game)),
             np.zeros((2, game.dim)),
+            shown,
+            np.zeros(game.dim),
         )
 
     def _search(self, game: olframe.Game, state: "Expansion") -> Found:
         """The last terms stand if the rows' numbers are beyond the reach of floating point."""
         last, rows, curves = Found(state.basis, state.path, state.scores), state.window, None
         if self.curves is not None:
-            places = (at + game.intercept for at in map(self.place, self.curves) if at >= 0)
-            curves = {at for at in places if at < game.dim}
+            named = self.places() or {it: int(it) for it in self.curves if it.isdecimal()}
+            curves = set(_coordinates(named, self.curves.__contains__, game))
         with one_thread(), np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
             fresh = rows.seen.rounds - state.seen.searched
             search = Search(rows.sample(), game, last, curves)
@@ -92,12 +99,19 @@ class Searching(olframe.Learner):
         return last
 
 
+def _coordinates(
+    places: Mapping[str, int], is_wanted: Callable[[str], bool], game: olframe.Game
+) -> list[int]:
+    wanted = (at + game.intercept for name, at in places.items() if is_wanted(name))
+    return [at for at in wanted if at < game.dim]
+
+
 def searching(
-    learner: olframe.Learner, place: Callable[[str], int], curves: tuple[str, ...] | None
+    learner: olframe.Learner, places: Places, curves: tuple[str, ...] | None
 ) -> Searching:
     """One search serves every feature that asks for one."""
     if not isinstance(learner, Searching):
-        return Searching(learner, place, curves)
+        return Searching(learner, places, curves)
     is_open = curves is None or learner.curves is None
     return attrs.evolve(learner, curves=None if is_open else (*learner.curves, *curves))  # type: ignore[misc]
 
@@ -124,10 +138,13 @@ class Expansion(NamedTuple):
     scratch: Array
     scratch_note: Array
     scratch_points: Array
+    scratch_shown: Array
+    """0 for the calendar's numbers, which would cost the learners more than they tell as lines."""
+    scratch_values: Array
 
     def predict(self, row: olframe.Row, note: Array) -> float:
         note[BEGUN] = self.basis.seen.rows > 0
-        self.ask(row, note)
+        self.ask(self.shown(row), note)
         if note[BEGUN] == 0:
             return note[PLAIN]
         near, far = self.basis.evaluate(row, self.scratch[VALUES], self.scratch[CELLS])
@@ -146,6 +163,12 @@ class Expansion(NamedTuple):
         for k in range(REST if note[BEGUN] else PLAIN, 2):
             note[k] = olframe.member(self.learners, k).predict(row, note[self.note_start(k) :])
 
+    def shown(self, row: olframe.Row) -> olframe.Row:
+        values = self.scratch_values[: len(row.values)]
+        for k in range(len(values)):
+            values[k] = row.values[k] * self.scratch_shown[row.column(k)]
+        return row.with_values(values, row.awake)
+
     def note_start(self, k: int) -> int:
         return NOTES + k * (len(self.scratch_note) - NOTES) // 2
 
@@ -158,14 +181,14 @@ class Expansion(NamedTuple):
         for k in range(REST if has_begun else PLAIN, 2):
             offset = issued[OFFSET] if k == REST else 0.0
             own = feedback.for_member(note[k] + offset, self.note_start(k)).shifted(offset)
-            due |= olframe.member(self.learners, k).update(row, own)
+            due |= olframe.member(self.learners, k).update(self.shown(row), own)
         due |= self.window.record(row, feedback)
         return due or self.window.seen.rounds >= self.seen.due
 
     def learn_terms(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         issued, distant, values = feedback.issued, self.scratch_note, self.scratch[VALUES]
         distant[BEGUN] = 1.0
-        self.ask(row.lying(math.inf), distant)
+        self.ask(self.shown(row).lying(math.inf), distant)
         near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
         steady = feedback.note[OFFSET] + distant[REST]
         self.kept.learn(feedback, distant[PLAIN], steady + far - near)
