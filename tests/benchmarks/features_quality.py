@@ -3,7 +3,8 @@
     python tests/benchmarks/features_quality.py [--only streams linear clicks counts ...]
 
 Ratios are of losses or of CPU times: below 1, olframe is better. `cpu` and `memory` are run only if
-they are named. Set OMP_NUM_THREADS=1 and OPENBLAS_NUM_THREADS=1 for `cpu`.
+they are named, and `memory` must be named alone.
+Set OMP_NUM_THREADS=1 and OPENBLAS_NUM_THREADS=1 for `cpu`.
 """
 
 import argparse

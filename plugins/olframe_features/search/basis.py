@@ -12,8 +12,8 @@ MOST_FACTORS = 3
 MOST_COLUMNS = 128
 MOST_PRODUCTS = 256
 MOST_TERMS = 1 + MOST_COLUMNS + MOST_PRODUCTS
-REACH = 5.0
-"""For the next row, a line stops this many times its range beyond that range."""
+REACH = 1.0
+"""A line is trusted up to this many times its range beyond that range."""
 HALVINGS = 20
 """A step is halved until it is at most twice the implicit one, given by the slope at its end."""
 LOW, HIGH = range(2)

@@ -32,7 +32,7 @@ SUREST = 3.0
 """After t rows, the next one's logit is held within this plus ln t."""
 
 # The note, before the two learners' own. The first two also number the learners.
-REST, PLAIN, OFFSET, EXPANDED, BEGUN, NOTES = range(6)
+REST, PLAIN, OFFSET, BASIS, EXPANDED, BEGUN, NOTES = range(7)
 VALUES, CELLS, DIRECTION = range(3)
 
 
@@ -149,7 +149,10 @@ class Expansion(NamedTuple):
             return note[PLAIN]
         near, far = self.basis.evaluate(row, self.scratch[VALUES], self.scratch[CELLS])
         is_far = row.ahead == math.inf
-        note[OFFSET] = (far if is_far else near) + self.pairs.forecast(row)
+        # Beyond their reach, the lines go on only as far as the plain learner agrees.
+        agreed = min(max(note[PLAIN], min(near, far)), max(near, far))
+        note[BASIS] = far if is_far else agreed
+        note[OFFSET] = note[BASIS] + self.pairs.forecast(row)
         note[EXPANDED] = note[OFFSET] + note[REST]
         if is_far:
             return self.kept.mix(note[PLAIN], note[EXPANDED])
@@ -191,9 +194,10 @@ class Expansion(NamedTuple):
         self.ask(self.shown(row).lying(math.inf), distant)
         near, far = self.basis.evaluate(row, values, self.scratch[CELLS])
         steady = feedback.note[OFFSET] + distant[REST]
-        self.kept.learn(feedback, distant[PLAIN], steady + far - near)
+        self.kept.learn(feedback, distant[PLAIN], steady + far - feedback.note[BASIS])
         self.online.learn(feedback, issued[PLAIN], issued[EXPANDED])
-        self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
+        if near == far:
+            self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
         least = feedback.weight * self.basis.seen.least_curvature
         curvature = max(feedback.curvature_at(steady), least)
         return self.crosses and self.pairs.learn(-feedback.slope_at(steady), curvature)
