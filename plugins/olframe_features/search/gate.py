@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import olframe
 
-DOUBT = 1.5
+DOUBT = 1.25
 """The share is 0 until it lies this many standard errors above 0."""
 LONGEST_MEMORY = 50_000
 WILDEST = 30.0
@@ -16,7 +16,7 @@ class Gate(NamedTuple):
     """Between two forecasts, a row's loss is nearly the parabola c·s²/2 − p·s in the share s.
 
     It has the loss's own slope at the share in use. The best share is Σp/Σc, over rows that
-    neither forecast had seen. Row t counts as t².
+    neither forecast had seen. Row t counts as t.
     """
 
     sums: Any
@@ -34,7 +34,7 @@ class Gate(NamedTuple):
         if not 1e-300 < size < 1e300:
             return
         sums.rounds += 1
-        rate = max(2 / (sums.rounds + 1), 1 / LONGEST_MEMORY)
+        rate = max(1 / sums.rounds, 1 / LONGEST_MEMORY)
         counted = min(size, WILDEST * sums.usual) if sums.rounds > 1 else size
         sums.usual += max(rate, 0.01) * (counted - sums.usual)
         scale = counted / size / sums.usual

@@ -24,6 +24,8 @@ Places = Callable[[], Mapping[str, int]]
 FIRST_SEARCH = 16
 GROWTH, IDLE_GROWTH = 1.5, 2.0
 """The next search comes when the rows have grown by this factor; later if no term has paid."""
+HURRIED_GROWTH = 1.15
+"""It comes sooner after a row that the terms were far from foreseeing."""
 LONGEST_WAIT = 32_768
 ROUNDS = 2
 """A search draws candidates so many times; once, if no term has paid."""
@@ -196,6 +198,8 @@ class Expansion(NamedTuple):
         steady = feedback.note[OFFSET] + distant[REST]
         self.kept.learn(feedback, distant[PLAIN], steady + far - feedback.note[BASIS])
         self.online.learn(feedback, issued[PLAIN], issued[EXPANDED])
+        if abs(feedback.slope_at(near)) > feedback.weight * self.basis.seen.steepest:
+            self.seen.due = min(self.seen.due, 1 + int(HURRIED_GROWTH * self.seen.searched))
         if near == far:
             self.basis.learn(values, near, feedback, self.scratch[DIRECTION])
         least = feedback.weight * self.basis.seen.least_curvature
