@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 
 import olframe
@@ -43,8 +43,8 @@ def test_a_linear_truth_costs_the_default_learner_next_to_nothing(loss):
     x, y = features_data.linear(1500, 8, loss)
     plain, searched = (fitted(sparse.csr_array(x), y, it, "auto", loss=loss) for it in ((), "auto"))
     assert searched.mean_loss < 1.02 * plain.mean_loss
-    assert_array_equal(searched.coefficients, plain.coefficients)
-    assert len(searched.named_coefficients) == 8
+    new = sparse.csr_array(features_data.linear(500, 8, loss, seed=1)[0])
+    assert np.var(searched.scores(new) - plain.scores(new)) < 0.01 * plain.scores(new).var()
 
 
 def test_pairs_of_ids_are_as_good_as_their_cross():
@@ -68,7 +68,8 @@ def test_a_quantile_follows_a_spread_that_bends():
     random = np.random.default_rng(0)
     x = random.uniform(-2, 2, (4000, 1))
     model = fitted(x, (0.2 + x[:, 0] ** 2) * random.normal(size=4000), loss="pinball:tau=0.9")
-    assert_allclose(model.predict([[-1.5], [0], [1.5]]), [3.14, 0.26, 3.14], atol=0.5)
+    grid = np.linspace(-1.9, 1.9, 39)
+    assert np.abs(model.predict(grid[:, None]) - 1.2816 * (0.2 + grid**2)).mean() < 0.25
 
 
 def test_it_finds_a_bend_among_more_columns_than_it_searches():

@@ -12,6 +12,8 @@ WILD_LABEL = 10.0
 """A label is left out if it lies this many times further from the median than nearly all others."""
 LEAST_CURVATURE = 1e-3
 """Of the usual one. Without it a row that is fitted for sure could be given any forecast."""
+KINKED_STEPS = 8
+"""A loss with straight parts has no true Hessian, and takes this many times the steps."""
 SHORTER = 0.7
 STALE = 0.25
 """A Hessian serves until the rows' curvatures have changed by this share."""
@@ -113,6 +115,7 @@ class Objective:
         weights = np.zeros(len(design))
         weights[0] = self.level * design[0, 0]
         least = penalised(weights, forecasts := weights @ design)
+        steps *= KINKED_STEPS if self.least_curvature > 2 * LEAST_CURVATURE * self.unit else 1
         for left in reversed(range(1 if self.loss.quadratic else steps)):
             step = solve(near.gram, penalties, near.target) - weights
             move = step @ design
