@@ -101,8 +101,9 @@ class Classwise(NamedTuple):
     def findings(self) -> dict[str, Any]:
         """The members' own losses and labels are those of one class, and would mislead."""
         classes, seen = int(self.met.sum()), self.seen
+        first = states.findings(self.members[self.met.argmax()])
         return {
-            "wild_values": states.findings(self.members[self.met.argmax()]).get("wild_values", {}),
+            **{name: first.get(name, {}) for name in ("wild_values", "gap_codes")},
             "sorted_labels": bool(1 < classes == seen.runs <= seen.rounds / SORTED_ROWS),
             "compared_rows": 0,
             "played_loss": None,

@@ -83,8 +83,10 @@ class Player:
         found = Findings(**states.findings(self.state))
         if self.numbers is None:
             return found
-        wild = {int(self.numbers.coordinates[at]): it for at, it in found.wild_values.items()}
-        return attrs.evolve(found, wild_values=wild)
+        places = self.numbers.coordinates
+        wild = {int(places[at]): count for at, count in found.wild_values.items()}
+        codes = {int(places[at]): code for at, code in found.gap_codes.items()}
+        return attrs.evolve(found, wild_values=wild, gap_codes=codes)
 
     def grow(self, dim: int) -> None:
         game = attrs.evolve(self.game, dim=dim)

@@ -165,7 +165,8 @@ def freeze(stepper: Stepper, scores: Callable[[Any], Array], classes: Sequence[A
     if not stepper.learned:
         raise InputError("the model has learned nothing")
     points, terms = np.atleast_2d(stepper.point()), stepper.terms()
-    formulas = []
+    found = stepper.player.findings().gap_codes if stepper.player else {}
+    formulas, codes = [], {at - first: code for at, code in found.items()}
     for k, (point, own) in enumerate(zip(points, terms, strict=True)):
 
         def score(x: Any, k: int = k) -> Array:
@@ -174,7 +175,7 @@ def freeze(stepper: Stepper, scores: Callable[[Any], Array], classes: Sequence[A
             return scores(rows).reshape(x.shape[0], -1)[:, k]
 
         formula = Formula(float(point[:first].sum()), point[first:].copy(), own)
-        formulas.append(formula := _with_gaps(formula, score, schema))
+        formulas.append(formula := _with_codes(_with_gaps(formula, score, schema), score, codes))
         if not _is_faithful(formula, score):
             learner = describe(stepper.settings.learner)
             raise InputError(f"{learner} does not predict a sum of terms, and cannot be frozen")
@@ -196,6 +197,19 @@ def _with_gaps(formula: Formula, score: Callable[[Any], Array], schema: Schema) 
         factors = (Factor(places[k - 1], 0.0, 0.0, 1.0),)
         terms[factors] = terms.get(factors, 0.0) + float(effects[k] - effects[0])
     return attrs.evolve(formula, terms=[Term(*it) for it in terms.items()])
+
+
+def _with_codes(
+    formula: Formula, score: Callable[[Any], Array], codes: dict[int, float]
+) -> Formula:
+    """A value that the learner takes for a gap gets a term: two ramps that overlap only there."""
+    terms = list(formula.terms)
+    for at, code in codes.items():
+        row = np.array([code]), np.array([at]), np.array([0, 1])
+        (effect,) = score(_compressed(row, (1, len(formula.linear)))) - formula.over(*row)
+        sides = (Factor(at, math.nextafter(code, side), code) for side in (-math.inf, math.inf))
+        terms.append(Term(tuple(sides), float(effect)))
+    return attrs.evolve(formula, terms=terms)
 
 
 def _is_faithful(formula: Formula, score: Callable[[Any], Array]) -> bool:

@@ -11,6 +11,8 @@ class Findings:
 
     wild_values: Mapping[int, int] = attrs.field(factory=dict)
     """For each coordinate that had any, how many of its values were set aside as wild."""
+    gap_codes: Mapping[int, float] = attrs.field(factory=dict)
+    """For each coordinate that has one, the wild value that is taken for a gap, such as 9999."""
     wild_labels: int = 0
     """How many labels were set aside as wild."""
     last_wild_label: float | None = None

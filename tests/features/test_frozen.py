@@ -66,6 +66,18 @@ def test_the_json_alone_gives_the_models_predictions(learner, loss, options):
     assert_allclose(singles, expected, **EXACT)
 
 
+@pytest.mark.parametrize("options", [{}, {"features": "auto"}])
+def test_a_code_for_a_gap_is_one_when_frozen_too(options):
+    x = np.random.default_rng(0).normal(size=(500, 3))
+    y, x[100::50, 1] = x.sum(axis=1), 9999
+    model, new = olframe.Model(**options).partial_fit(x, y), np.array([[1, 9999, 1], [1, 9998, 1]])
+    expected, frozen = model.predict(new), model.freeze()
+    assert expected[0] == pytest.approx(2, abs=0.2)
+    assert_allclose(frozen.predict(new), expected, rtol=1e-10)
+    row = dict(zip("012", new[0], strict=True))
+    assert_allclose(score(json.loads(frozen.to_json()), row), expected[0], rtol=1e-10)
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_columns_without_names_are_known_by_number(form):
     x = np.random.default_rng(0).normal(size=(500, 3))

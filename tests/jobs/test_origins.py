@@ -153,7 +153,7 @@ def test_a_random_walk_is_not_beaten(desk):
 
 def test_horizons_that_do_not_overlap_are_blocks(desk):
     wide = panel(origins=60)
-    wide = wide[wide["cutoff"].dt.dayofyear % 3 == 0]
+    wide = wide[wide["cutoff"].dt.day_of_year % 3 == 0]
     blocks = desk.forecasts("aggregate --target y --time ds --by id --block cutoff", wide)
     assert_allclose(desk.forecasts(ORIGINS, wide), blocks, rtol=1e-12)
 

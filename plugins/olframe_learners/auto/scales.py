@@ -177,7 +177,14 @@ class Scales(NamedTuple):
 
     def findings(self) -> dict[str, Any]:
         counts = self.table[: self.seen.reach, WILD]
-        return {"wild_values": {int(j): int(counts[j]) for j in np.flatnonzero(counts)}}
+        return {
+            "wild_values": {int(j): int(counts[j]) for j in np.flatnonzero(counts)},
+            "gap_codes": {
+                int(j): float(self.table[j, CODE])
+                for j in np.flatnonzero(counts > 1)
+                if self.table[j, CODE]
+            },
+        }
 
     def is_sound(self) -> bool:
         beyond = self.table[max(self.seen.reach, 0) :, NONZERO]
