@@ -1,6 +1,7 @@
 """olframe's learners as river estimators. Importing this needs river."""
 
 import collections
+import pickle
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -29,6 +30,11 @@ class _Online:
     def _new_model(self, loss: Any, classes: Sequence[Any] | None = None) -> Model:
         intercept, features = self.intercept, self.features or ()
         return Model(self.learner, loss, intercept=intercept, classes=classes, features=features)
+
+    @property
+    def _raw_memory_usage(self) -> int:
+        """river would follow the model's references into all of numba's compiled code."""
+        return len(pickle.dumps(self))
 
     def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
         """Learn a frame's rows that have a label. `w` is one weight, or one for each row."""
