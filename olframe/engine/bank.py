@@ -7,7 +7,7 @@ import numpy as np
 
 from olframe.engine.loop import PREDICT, STEP
 from olframe.engine.player import Pass, Player, new_player
-from olframe.engine.states import reporters
+from olframe.engine.states import having
 from olframe.engine.swapping import Swap
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch
@@ -51,6 +51,10 @@ class Bank:
     @property
     def note_size(self) -> int:
         return self._shared.note_size
+
+    @property
+    def swaps(self) -> bool:
+        return self._swap is not None
 
     def player(self, member: int) -> Player:
         """To be read at once: it may be another member's after the next call."""
@@ -110,17 +114,18 @@ class Bank:
             try:
                 current.play(start, stop)
             finally:
-                self._put_away(member, player)
+                self.put_away(member, player)
         collect(len(turns.steps))
         return predictions, weights
 
     def _set_up(self) -> None:
         self._shared = player = new_player(self.learner, self.game)
         player.make_class_room(self.game.classes, self._declared)
-        self._state, self._reporters = player.state, reporters(player.state)
+        self._state, self._reporters = player.state, having("findings", player.state)
         self._swap = Swap.of((player.state, player.tally))
 
-    def _put_away(self, member: int, player: Player) -> None:
+    def put_away(self, member: int, player: Player) -> None:
+        """Keep what `player` has become as this member's."""
         if player is not self._shared:
             return
         if self._swap and player.state is self._state and player.numbers is None:

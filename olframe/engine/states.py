@@ -23,15 +23,17 @@ def refresh(state: Any) -> Any:
 
 def findings(state: Any) -> dict[str, Any]:
     """What the state and its members say of the data. The outermost has the last word."""
-    return {key: value for part in reporters(state) for key, value in part.findings().items()}
+    return {
+        key: value for part in having("findings", state) for key, value in part.findings().items()
+    }
 
 
-def reporters(state: Any) -> list[Any]:
-    """The parts that have `findings`, innermost first."""
+def having(method: str, state: Any) -> list[Any]:
+    """The parts that have a method, innermost first."""
     if not isinstance(state, tuple):
         return []
-    inner = [reporter for part in state for reporter in reporters(part)]
-    return [*inner, state] if hasattr(state, "findings") else inner
+    inner = [found for part in state for found in having(method, part)]
+    return [*inner, state] if hasattr(state, method) else inner
 
 
 def inherit(fresh: Any, old: Any) -> Any:

@@ -83,7 +83,9 @@ def _copy(out: Array, values: Array, count: int) -> None:
 
 def _arrays(part: Any) -> Iterator[Array | None]:
     """The memory in which a state learns. None stands for an object that may change too."""
-    if isinstance(part, Attached):
+    if hasattr(part, "export"):  # What it saves may lie anywhere.
+        yield None
+    elif isinstance(part, Attached):
         yield from () if isinstance(part.value, tuple) else [None]
     elif isinstance(part, tuple):
         for name, field in zip(field_names(part), part, strict=True):

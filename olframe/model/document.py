@@ -14,6 +14,7 @@ from olframe.data.series import Key
 from olframe.model.settings import export_settings, import_settings
 from olframe.options import ModelOptions
 from olframe.state.files import FORMAT, write_document
+from olframe.state.stacks import FEW, stacked, unstacked
 
 
 @attrs.frozen
@@ -23,6 +24,18 @@ class JobRecord:
     ledgers: Sequence[dict[str, Any]] = ()
     learned: int = 0
     """How many of the rows that the models have learned are in the ledgers."""
+
+    def export(self) -> dict[str, Any]:
+        """Many ledgers are stacked, since each array would be a member of the file."""
+        count = len(self.ledgers)
+        ledgers = {"count": count, "stack": stacked(self.ledgers)} if count > FEW else self.ledgers
+        return {"ledgers": ledgers, "learned": self.learned}
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> "JobRecord":
+        if isinstance(ledgers := saved["ledgers"], dict):
+            ledgers = unstacked(ledgers["stack"], ledgers["count"])
+        return cls(ledgers, saved["learned"])
 
 
 @attrs.frozen
@@ -41,7 +54,7 @@ class Document:
             "schema": self.schema.export(),
             "options": export_settings(self.settings),
             "series": [{"key": key, "models": models} for key, models in self.series.items()],
-            "job": attrs.asdict(self.job, recurse=False),
+            "job": self.job.export(),
             "panel": self.panel,
         }
 
@@ -49,7 +62,7 @@ class Document:
     def restore(cls, saved: dict[str, Any]) -> "Document":
         series = {tuple(it["key"]): it["models"] for it in saved["series"]}
         schema, settings = Schema.restore(saved["schema"]), import_settings(saved["options"])
-        return cls(schema, settings, series, JobRecord(**saved["job"]), saved.get("panel"))
+        return cls(schema, settings, series, JobRecord.restore(saved["job"]), saved.get("panel"))
 
 
 class Storable(abc.ABC):

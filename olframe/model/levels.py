@@ -19,8 +19,8 @@ from olframe.protocol.feature import Term
 from olframe.protocol.findings import Findings
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
+from olframe.state.banks import export_bank, import_bank
 from olframe.state.damage import require
-from olframe.state.players import export_bank, import_bank
 
 REACH = 0.25
 """Levels share their weights by a Gaussian kernel with this standard deviation."""
@@ -119,10 +119,10 @@ class Levels:
         for bank, member in itertools.product(self._banks, members.tolist()):
             bank.members.pop(member, None)
 
-    def export(self) -> list[dict[str, Any]]:
+    def export(self) -> list[Any]:
         return list(map(export_bank, self.banks))
 
-    def restore(self, saved: Sequence[dict[str, Any]], rows: Backlog | None) -> None:
+    def restore(self, saved: Sequence[Any], rows: Backlog | None) -> None:
         """Notes that an earlier revision of the learner wrote are dropped from the `rows`."""
         width = self.schema.features.width
         most = width if self.schema.experts else 2 * (width + 1) + 1

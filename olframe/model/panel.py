@@ -121,6 +121,7 @@ class Panel:
             learners.restore(saved["learners"][learners.name], rows)
         for name, tallies in self._tallies().items():
             tallies.restore(saved["tallies"].get(name, tallies.export()))
+        require(len(self.newest.export()) >= series, "a series lacks its newest label")
         if rows:
             require(rows.batch.x.shape[1] <= self.schema.features.width, "a row is too wide")
             self._complete_notes(rows)

@@ -139,7 +139,7 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
 def _panel(lanes: list[Any], settings: dict[str, Any], learned: int) -> dict[str, Any]:
     """`lanes` are by series and quantile. A series' lanes all wait for the same rows."""
     banks = [
-        {"members": np.arange(len(lanes)), "players": stacked([it["player"] for it in level])}
+        [{"members": np.arange(len(lanes)), "players": stacked([it["player"] for it in level])}]
         for level in zip(*lanes, strict=True)
     ]
     backlogs = [own[0]["backlog"] for own in lanes]

@@ -1,12 +1,10 @@
 """A learner's state as data, and back. Compiled code checks no bounds, so all is checked here."""
 
-import copy
 from typing import Any
 
 import attrs
 import numpy as np
 
-from olframe.engine.bank import Bank
 from olframe.engine.player import Player
 from olframe.engine.renumbering import FIRST_ROOM, Renumbering, renumbering
 from olframe.engine.states import field_names, is_passing, rebuild
@@ -15,15 +13,17 @@ from olframe.geometry.vectors import within, zeros
 from olframe.protocol.game import Game
 from olframe.protocol.learner import Learner
 from olframe.state.damage import require
-from olframe.state.stacks import stacked, unstacked
 
 REVISION = "_revision"
 """No field of a NamedTuple can have this name."""
 
 
-def export_player(player: Player) -> dict[str, Any]:
-    """The state and the tally. The arrays are not copies."""
-    game, tally, state = player.game, _export(player.tally), _export(player.state)
+def export_player(player: Player, live: bool = False) -> dict[str, Any]:
+    """The state and the tally. The arrays are not copies; if `live`, nor are the scalars."""
+    game, tally, state = (
+        player.game,
+        *(_export(it, None, live) for it in (player.tally, player.state)),
+    )
     sizes = {"dim": game.dim, "classes": game.classes}
     numbers = player.numbers and {
         "known": player.numbers.known(),
@@ -56,22 +56,6 @@ def _restore_numbers(saved: dict[str, Any], game: Game) -> Renumbering:
     return renumbering(known, room)
 
 
-def export_bank(bank: Bank) -> dict[str, Any]:
-    members = sorted(bank.members)
-    players = [copy.deepcopy(export_player(bank.player(member))) for member in members]
-    return {"members": np.array(members, np.int64), "players": stacked(players)}
-
-
-def import_bank(bank: Bank, saved: dict[str, Any], most_dim: int) -> bool:
-    """Say whether the states were of an earlier revision."""
-    members, is_earlier = saved["members"].tolist(), False
-    for member, part in zip(members, unstacked(saved["players"], len(members)), strict=True):
-        require(part["dim"] <= most_dim, "a model outgrows its features")
-        bank.members[member] = player = import_player(bank.learner, bank.game, part)
-        is_earlier = is_earlier or was_migrated(player, part)
-    return is_earlier
-
-
 def was_migrated(player: Player, saved: dict[str, Any]) -> bool:
     """Whether `saved` is of an earlier revision, whose notes mean nothing to this player."""
     return _is_earlier(player.state, saved["state"])
@@ -94,7 +78,7 @@ def _stored_names(state: tuple, name: str) -> tuple[str, dict[str, str]]:
     return renamed.get(name, name), inner
 
 
-def _export(state: Any, renamed: dict[str, str] | None = None) -> Any:
+def _export(state: Any, renamed: dict[str, str] | None = None, live: bool = False) -> Any:
     if hasattr(state, "export"):
         return state.export()
     if isinstance(state, tuple):
@@ -102,11 +86,12 @@ def _export(state: Any, renamed: dict[str, str] | None = None) -> Any:
         for name, part in zip(field_names(state), state, strict=True):
             if not is_passing(name, part):
                 stored, inner = _stored_names(state, name)
-                saved[stored] = _export(part, inner)
+                saved[stored] = _export(part, inner, live)
         return saved
     if isinstance(state, np.record):
-        names = [(renamed or {}).get(name, name) for name in state.dtype.names or ()]
-        return dict(zip(names, state.item(), strict=True))
+        fields = state.dtype.names or ()
+        values = [np.asarray(state.base)[it].reshape(()) for it in fields] if live else state.item()
+        return dict(zip([(renamed or {}).get(it, it) for it in fields], values, strict=True))
     return state.item() if isinstance(state, np.generic) else state
 
 

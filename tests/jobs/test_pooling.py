@@ -123,3 +123,15 @@ def test_series_with_hashed_categories_number_their_features_apart():
     alone = fit(frame[ids == 1])
     assert_allclose(together.predictions[ids == 1], alone.predictions)
     assert together.model.named_coefficients(1).keys() >= alone.model.named_coefficients.keys()
+
+
+def test_a_job_over_many_series_of_unequal_length_equals_its_backtest(desk):
+    frame, _ = short_series(80, 24, lambda _: (1, 3, 3))
+    frame.loc[24 * 7 + 1, "y"] = 1e12  # This series starts again, and so leaves the shared state.
+    frame, command = frame[frame["t"] >= frame["id"] % 7], "aggregate --target y --time t --by id"
+    for today in 9, 19:
+        known = frame[frame["t"] <= today]
+        desk.run(f"{command} --state s", known.assign(y=known["y"].where(known["t"] < today)))
+    assert_array_equal(
+        desk.forecasts(f"{command} --state s", frame), desk.forecasts(command, frame)
+    )

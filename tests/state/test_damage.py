@@ -85,7 +85,11 @@ def test_no_count_and_no_short_array_can_crash_a_run(name, tmp_path):
     """Each is refused, or is harmless. The checksum is right, as it is in a format without one."""
     (path := tmp_path / "state.olf").write_bytes(FILES[f"{name}.olf"])
     with read_document(path) as document:
-        found = [it for it in leaves(document) if it[0][:2] in (("series", 0), ("job", "ledgers"))]
+        found = [
+            it
+            for it in leaves(document)
+            if it[0][:2] in (("series", 0), ("job", "ledgers")) or it[0][0] == "panel"
+        ]
     for place, value in found:
         if isinstance(value, np.ndarray) and len(value):
             spoilt = [

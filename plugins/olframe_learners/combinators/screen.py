@@ -110,14 +110,16 @@ class Screening(NamedTuple):
         centre = upper if abs(upper - seen.last_label) < abs(lower - seen.last_label) else lower
         # Before any error is known, only a forecast of quite another size is wild.
         least = max(WILD_EXPERT * seen.error, abs(centre) / 2 / (1 + seen.rounds) ** 2)
+        tame = 0.0  # Fewer than half of the experts are known to lie this near.
         for k in range(len(values)):
             distance, near, everyone = abs(row.values[k] - centre), 0.0, 0.0
-            if row.presence(k) > 0 and distance > least > 0:
-                # A forecast in too large a unit can lie no further off than 0 does.
-                ratio = ALIKE if WILD_EXPERT * abs(row.values[k]) < abs(centre) else WILD_EXPERT
+            # A forecast in too large a unit can lie no further off than 0 does.
+            ratio = ALIKE if WILD_EXPERT * abs(row.values[k]) < abs(centre) else WILD_EXPERT
+            if row.presence(k) > 0 and distance > least > 0 and distance > ratio * tame:
                 for j in range(len(values)):
                     everyone += row.presence(j)
                     near += row.presence(j) * (ratio * abs(row.values[j] - centre) < distance)
+                tame = distance / ratio if 2 * near < everyone else tame
             # Where the experts split in half, it takes a label to say which half is wild.
             wild = 2 * near > everyone or (2 * near == everyone > 0 and seen.rounds > 0)
             asleep = wild and self.right[k] <= self.wrong[k]
