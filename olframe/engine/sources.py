@@ -22,11 +22,13 @@ FINE, NOBODY_AWAKE, NEW_COLUMN, BAD_ROW = range(4)
 
 
 @kernel
-def _copy_if_ordinary(out: Array, values: Array) -> bool:
+def _copy_if_ordinary(out: Array, values: Array, ones: int) -> bool:
+    """With 1 in place of the first `ones` values."""
     ordinary = True
     for k in range(len(values)):
-        out[k] = values[k]
-        ordinary &= abs(values[k]) <= LIMIT
+        value = values[k]
+        out[k] = value = 1.0 if k < ones else value
+        ordinary &= abs(value) <= LIMIT
     return ordinary
 
 
@@ -39,7 +41,10 @@ def _fetch_ahead(row: Array) -> None:
 
 @compiled
 class DenseSource(NamedTuple):
+    """`x` holds rows of `width` numbers, end to end."""
+
     x: Array
+    width: int
     values: Array
     awake: Array
     first: int
@@ -50,8 +55,13 @@ class DenseSource(NamedTuple):
         return self.read(t, ahead)
 
     def read(self, t: int, ahead: float) -> tuple[DenseRow, int]:
-        ordinary = _copy_if_ordinary(self.values[self.first :], self.x[t])
-        _fetch_ahead(self.x[t])
+        # The copy starts at the intercept, so that its wide stores line up with the learner's
+        # loads. Otherwise those would wait for the whole of the last round to finish.
+        start = max(t * self.width, 0)
+        early = max(min(self.first, start), 0)
+        given = self.x[start - early : start + self.width]
+        ordinary = _copy_if_ordinary(self.values[self.first - early :], given, early)
+        _fetch_ahead(given)
         if ordinary:
             return DenseRow(self.values, self.awake[:0], ahead), FINE
         for k in range(len(self.values)):
@@ -80,7 +90,7 @@ class SparseSource(NamedTuple):
         data, indices, columns = self.data[start:stop], self.indices[start:stop], self.columns
         _fetch_ahead(data)
         _fetch_ahead(indices)
-        ordinary = _copy_if_ordinary(self.values[self.first :], data)
+        ordinary = _copy_if_ordinary(self.values[self.first :], data, 0)
         shifted, known = columns[self.first :], np.uint32(self.known)
         for k in range(len(indices)):
             shifted[k] = indices[k] + self.first
@@ -205,7 +215,7 @@ def source_for(game: Game, batch: Batch, opponent: Any) -> Any:
         )
     values = zeros(game.dim)
     values[:first] = 1.0
-    features = DenseSource(x, values, np.ones(game.dim), first)
+    features = DenseSource(x.reshape(-1), x.shape[1], values, np.ones(game.dim), first)
     if game.experts:
         levels = np.empty((0, 0)) if batch.awake is None else batch.awake
         return ExpertSource(features, levels, *map(float, game.loss.span))

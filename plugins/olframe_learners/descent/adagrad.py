@@ -49,7 +49,10 @@ class AdaGradState(NamedTuple):
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         slope = feedback.slope()
         row.foresee(self.squared_gradient)
-        for k in range(len(row.values)):
+        # Whole vectors of 8, the last one masked: a lone root costs as much as eight together.
+        for k in range((len(row.values) + 7) // 8 * 8):
+            if k >= len(row.values):
+                continue
             j, gradient = row.column(k), slope * row.values[k]
             self.squared_gradient[j] += gradient**2
             squares = self.squared_gradient[j] + 1e-300
