@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import olframe
+from olframe.model.group import Group
 from tests.jobs.panels import EXPERTS, KEYS, panel
 from tests.jobs.tables import table
 from tests.plain import SignDescent
@@ -135,3 +136,22 @@ def test_a_job_over_many_series_of_unequal_length_equals_its_backtest(desk):
     assert_array_equal(
         desk.forecasts(f"{command} --state s", frame), desk.forecasts(command, frame)
     )
+
+
+def test_fifty_thousand_short_series_rest_in_under_300_mb(desk, monkeypatch):
+    """The benchmark has the whole process's time and memory."""
+    held = {}
+    monkeypatch.setattr(Group, "finish", noting(Group.finish, held))
+    frame, _ = short_series(50_000, 10, lambda _: (1, 3, 3))
+    frame.to_parquet("many.parquet")
+    assert desk.call("aggregate many.parquet --target y --time t --by id")[0] == 0
+    assert len(held) == 50_000
+    assert sum(map(len, held.values())) < 3 * 10**8
+
+
+def noting(finish, held):
+    def finish_and_note(group):
+        held.update(group._panel.own.banks[0].members)
+        return finish(group)
+
+    return finish_and_note
