@@ -39,13 +39,20 @@ from .geometry.vectors import (
     fill as fill,
     largest as largest,
     largest_magnitude as largest_magnitude,
+    padded as padded,
     rescale as rescale,
     soft_threshold as soft_threshold,
     total as total,
     within as within,
     zeros as zeros,
 )
-from .jit import Attached as Attached, compiled as compiled, kernel as kernel, scalars as scalars
+from .jit import (
+    Attached as Attached,
+    compiled as compiled,
+    kernel as kernel,
+    scalars as scalars,
+    simd as simd,
+)
 from .jit.alike import Alike as Alike, member as member
 from .model.frozen import Frozen as Frozen
 from .model.group import Group as Group, load as load

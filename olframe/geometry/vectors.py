@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olframe.errors import InputError
-from olframe.jit import kernel
+from olframe.jit import kernel, simd
 
 Array = NDArray[Any]
 
@@ -18,6 +18,12 @@ def zeros(*shape: int, dtype: Any = float) -> Array:
     # A loop over two arrays that start within 256 bytes of each other does not run vectorised.
     room = np.zeros(size + 64 + 256, np.uint8)
     return room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+@kernel
+def padded(size: int) -> int:
+    """Room for so many numbers in whole vectors of `simd`."""
+    return (size + simd.WIDTH - 1) // simd.WIDTH * simd.WIDTH
 
 
 def require_room(short: Array, long: Array) -> None:
@@ -101,13 +107,12 @@ def soft_threshold(value: float, threshold: float) -> float:
 
 
 @kernel
-def exp(value: float) -> float:
+def exp(value: Any) -> Any:
     """e^value to 2 ulp, in a form that vectorises. It is 0 below −708 and saturates above 709."""
-    clipped = min(max(value, -708.0), 709.0)
-    twos = np.rint(clipped * 1.4426950408889634)
+    clipped = simd.minimum(simd.maximum(value, -708.0), 709.0)
+    twos = simd.rint(clipped * 1.4426950408889634)
     rest = clipped - twos * 0.6931471803691238 - twos * 1.9082149292705877e-10
-    power = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
-    return _exp_near_zero(rest) * power if value >= -708.0 else 0.0
+    return simd.where(value >= -708.0, _exp_near_zero(rest) * simd.two_to(twos), 0.0)
 
 
 @kernel(reorder=True)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from olframe.jit import simd
 from olframe.jit.interpreter import interpret, interpreted, interpreting
 from olframe.jit.kernels import kernel
 from olframe.jit.layout import Packed
@@ -24,6 +25,7 @@ __all__ = [
     "raise_failure",
     "routine",
     "scalars",
+    "simd",
 ]
 
 

@@ -10,7 +10,7 @@ import numba
 from numba import types
 from numba.extending import overload, overload_method
 
-from olframe.jit import intrinsics
+from olframe.jit import intrinsics, simd_code  # noqa: F401 (importing it declares `simd`)
 from olframe.jit.marks import MARKED, Kernel, methods_of
 from olframe.jit.routine import invoke, prefetch
 

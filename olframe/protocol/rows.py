@@ -23,6 +23,10 @@ class DenseRow(NamedTuple):
         """The coordinate of `values[k]`."""
         return k
 
+    def is_dense(self) -> bool:
+        """Whether `column(k)` is k. The compiler knows, so a branch on this costs nothing."""
+        return True
+
     def complete(self) -> bool:
         return len(self.awake) == 0
 
@@ -73,6 +77,9 @@ class SparseRow(NamedTuple):
 
     def column(self, k: int) -> int:
         return self.columns[k]
+
+    def is_dense(self) -> bool:
+        return False
 
     def complete(self) -> bool:
         return len(self.awake) == 0

@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.opening import Fit, Opening, opening
-from olframe_learners.auto.scales import Entries
+from olframe_learners.auto.records import Entries, Records, records
 from olframe_learners.auto.spike import bar_for, odds_for
 from olframe_learners.auto.surrogate import LOG_RATE, LOGIT, SQUARE, Surrogate
 from olframe_learners.parts import constants as c
@@ -47,8 +47,8 @@ class ActiveSet(Blended):
             extremes_until=0.0,
         )
         return Selection(
-            olframe.zeros(game.dim, 4),
-            np.zeros(CAPACITY),
+            records(game.dim, 4),
+            olframe.zeros(CAPACITY),
             olframe.zeros(CAPACITY, CAPACITY),
             np.zeros(CAPACITY, np.int64),
             np.zeros(CAPACITY),
@@ -62,9 +62,9 @@ class ActiveSet(Blended):
 
 @olframe.compiled
 class Selection(NamedTuple):
-    """Slot 0 is the intercept. `table` holds each feature's present coefficient, active or not."""
+    """Slot 0 is the intercept. `records` hold each feature's present coefficient, active or not."""
 
-    table: Array
+    records: Records
     mean: Array
     covariance: Array
     columns: Array
@@ -76,29 +76,27 @@ class Selection(NamedTuple):
     scratch: Array
 
     def belief(self) -> Gaussian:
-        return Gaussian(self.mean, self.covariance, self.scratch[1, : self.seen.used])
+        return Gaussian(self.mean, self.covariance, self.scratch[1], self.seen.used)
 
     def constant(self) -> float:
         active = olframe.dot(self.mean[: self.seen.used], self.centres)
         return self.mean[0] + self.seen.offset - active
 
     def forecast(self, row: olframe.Row, out: Array) -> None:
-        result = self.constant()
-        for k in range(self.first, len(row.values)):
-            result += self.table[np.uint32(row.column(k)), WEIGHT] * row.values[k]
-        out[0] = result
+        out[0] = self.constant() + self.records.dot(row, WEIGHT)
 
     def foresee(self, row: olframe.Row) -> None:
-        row.foresee(self.table)
+        self.records.foresee(row)
 
     def study(self, entries: Entries, surrogate: Surrogate) -> bool:
         seen, belief, inputs = self.seen, self.belief(), self.scratch[0, : self.seen.used]
-        olframe.assign(inputs, self.centres[: seen.used], -1.0)
+        self.records.arrange(entries.row.is_dense())
         prediction = surrogate.feedback.note[0]
-        for k in range(len(entries.columns)):
-            j = entries.columns[k]
-            if self.table[j, SLOT] > 0:
-                inputs[int(self.table[j, SLOT])] += entries.values[k]
+        for slot in range(seen.used):
+            value = entries.values[self.columns[slot]] if entries.row.is_dense() else 0.0
+            inputs[slot] = value - self.centres[slot]
+        for k in range(0 if entries.row.is_dense() else len(entries.values)):
+            inputs[int(self.records.cells[entries.columns[k], SLOT])] += entries.values[k]
         inputs[0] = self.first
         variance = belief.aim(inputs)
         pull, stiffness = surrogate.exact(prediction, variance / (self.noise() + 1e-300), True)
@@ -145,8 +143,8 @@ class Selection(NamedTuple):
     def is_sound(self) -> bool:
         return (
             1 <= self.seen.used <= CAPACITY
-            and olframe.within(self.columns, len(self.table) - 1)
-            and olframe.within(self.table[:, SLOT], self.seen.used - 1)
+            and olframe.within(self.columns, len(self.records.cells) - 1)
+            and olframe.within(self.records.table()[:, SLOT], self.seen.used - 1)
         )
 
     def noise(self) -> float:
@@ -154,49 +152,65 @@ class Selection(NamedTuple):
 
     def publish(self) -> None:
         for slot in range(1, self.seen.used):
-            self.table[self.columns[slot], WEIGHT] = self.mean[slot]
+            self.records.set(self.columns[slot], WEIGHT, self.mean[slot])
 
     def screen(
         self, entries: Entries, pull: float, stiffness: float, prior: float, slab: float
     ) -> None:
         """Update the evidence for the row's inactive features, and admit the best if it is due."""
-        table, seen = self.table, self.seen
-        best, best_odds, likely, offset, slab_precision = -1, c.ADMISSION, 0.0, 0.0, 1 / slab
-        least = max(2.0, 2 * math.log(bar_for(0.0) / prior))
-        for k in range(len(entries.columns)):
-            j, inverse_scale = entries.columns[k], entries.inverse_scales[k]
-            if table[j, SLOT] > 0 or inverse_scale == 0:
-                continue
-            deviation, weight = entries.values[k] - entries.centres[k], 0.0
-            table[j, SCORE] += deviation * (pull + stiffness * table[j, WEIGHT] * deviation)
-            table[j, PRECISION] += stiffness * deviation**2
-            score = table[j, SCORE] * inverse_scale
-            precision = table[j, PRECISION] * inverse_scale**2 + slab_precision
-            if score**2 > least * precision:
-                power = precision * slab
-                odds = odds_for(prior, power, score**2 / precision)
-                if odds > bar_for(power):
-                    chance = odds / (1 + odds)
-                    weight = chance * inverse_scale * score / precision
-                    likely += chance
-                    if odds > best_odds:
-                        best, best_odds = k, odds
-            offset -= (weight - table[j, WEIGHT]) * entries.centres[k]
-            table[j, WEIGHT] = weight
-        seen.offset += offset
-        seen.likely = likely
-        if best >= 0 and seen.used < CAPACITY:
-            j, inverse_scale = entries.columns[best], entries.inverse_scales[best]
-            precision = table[j, PRECISION] + slab_precision / inverse_scale**2
-            slot = seen.used
-            seen.used += 1
-            seen.offset += table[j, WEIGHT] * entries.centres[best]
-            self.mean[slot], self.covariance[slot, slot] = (
-                table[j, SCORE] / precision,
-                1 / precision,
+        table, slab_precision = self.records, 1 / slab
+        best, best_odds, likely, offset = -1, c.ADMISSION, simd.full(0.0), simd.full(0.0)
+        for k in range(0, len(entries.values), simd.WIDTH):
+            inverse_scale, centre = (
+                simd.load(entries.inverse_scales, k),
+                simd.load(entries.centres, k),
             )
-            self.columns[slot], table[j, SLOT] = j, slot
-            self.centres[slot], self.inverse_scales[slot] = entries.centres[best], inverse_scale
+            screened = (table.load(entries, k, SLOT) == 0) & (inverse_scale > 0)
+            deviation = simd.where(screened, simd.load(entries.values, k) - centre, 0.0)
+            before = table.load(entries, k, WEIGHT)
+            score = table.load(entries, k, SCORE) + deviation * (
+                pull + stiffness * before * deviation
+            )
+            precision = table.load(entries, k, PRECISION) + stiffness * deviation**2
+            table.store(entries, k, SCORE, score)
+            table.store(entries, k, PRECISION, precision)
+
+            score, precision = score * inverse_scale, precision * inverse_scale**2 + slab_precision
+            estimate, power = score / precision, precision * slab
+            odds = odds_for(prior, power, score * estimate)
+            shows = screened & (score * estimate > c.LEAST_SQUARED_SCORE) & (odds > bar_for(power))
+            if not simd.some(shows | (screened & (before != 0))):
+                continue
+            odds = simd.where(shows, odds, 0.0)
+            chance = odds / (1 + odds)
+            weight = simd.where(screened, chance * inverse_scale * estimate, before)
+            table.store(entries, k, WEIGHT, weight)
+            likely, offset = likely + chance, offset - (weight - before) * centre
+            if simd.some(odds > best_odds):
+                best_odds = simd.largest(odds)
+                best = k - int(
+                    simd.largest(simd.where(odds == best_odds, -simd.lanes(), -simd.WIDTH))
+                )
+        self.seen.offset += simd.total(offset)
+        self.seen.likely = simd.total(likely)
+        if best >= 0 and self.seen.used < CAPACITY:
+            self.admit(entries, best, slab_precision)
+
+    def admit(self, entries: Entries, k: int, slab_precision: float) -> None:
+        table, slot, j = self.records, self.seen.used, entries.row.column(k)
+        precision = table.get(j, PRECISION) + slab_precision / entries.inverse_scales[k] ** 2
+        self.seen.used += 1
+        self.seen.offset += table.get(j, WEIGHT) * entries.centres[k]
+        self.mean[slot], self.covariance[slot, slot] = (
+            table.get(j, SCORE) / precision,
+            1 / precision,
+        )
+        self.centres[slot], self.inverse_scales[slot] = (
+            entries.centres[k],
+            entries.inverse_scales[k],
+        )
+        self.columns[slot] = j
+        table.set(j, SLOT, slot)
 
     def review(self, slot: int, prior: float, slab: float) -> None:
         """Send a feature back among the inactive if its odds have fallen."""
@@ -207,10 +221,12 @@ class Selection(NamedTuple):
         power = max(precision * slab * self.inverse_scales[slot] ** 2, 1.0)
         if odds_for(prior, power, self.mean[slot] ** 2 * precision) > max(bar_for(power), 1.0) / 2:
             return
-        feature = self.table[self.columns[slot]]
-        self.table[self.columns[last], SLOT] = slot
-        feature[WEIGHT] = feature[SLOT] = 0.0
-        feature[SCORE], feature[PRECISION] = self.mean[slot] * precision, precision
+        table, j = self.records, self.columns[slot]
+        table.set(self.columns[last], SLOT, slot)
+        table.set(j, SLOT, 0.0)
+        table.set(j, WEIGHT, 0.0)
+        table.set(j, SCORE, self.mean[slot] * precision)
+        table.set(j, PRECISION, precision)
         self.belief().pull_to_zero(slot, 0.0)
         self.mean[slot], self.columns[slot] = self.mean[last], self.columns[last]
         self.centres[slot], self.inverse_scales[slot] = (
@@ -228,7 +244,7 @@ class Selection(NamedTuple):
         return -1, math.inf
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
-        olframe.add_scaled(out, self.table[: len(out), WEIGHT], weights[0])
+        self.records.add_to(out, WEIGHT, weights[0])
         if self.first:
             out[0] += weights[0] * self.constant()
 
@@ -251,11 +267,11 @@ class Selection(NamedTuple):
     def _adopt(self, fit: Fit) -> None:
         """Replace all that was learned row by row with a fit to the rows kept."""
         size, active = 1 + len(fit.active), fit.columns[fit.active]
-        self.table[fit.columns, WEIGHT] = fit.weights
-        self.table[fit.columns, SCORE] = fit.scores
-        self.table[fit.columns, PRECISION] = fit.precisions
-        self.table[self.columns[1 : self.seen.used], SLOT] = 0.0
-        self.table[active, SLOT] = np.arange(1, size)
+        self.records.set(fit.columns, WEIGHT, fit.weights)
+        self.records.set(fit.columns, SCORE, fit.scores)
+        self.records.set(fit.columns, PRECISION, fit.precisions)
+        self.records.set(self.columns[1 : self.seen.used], SLOT, 0.0)
+        self.records.set(active, SLOT, np.arange(1, size))
         self.columns[1:size], self.centres[1:size] = active, fit.centres[fit.active]
         self.inverse_scales[1:size] = 1 / fit.scales[fit.active]
         self.mean[0], self.mean[1:size] = fit.intercept, fit.weights[fit.active]

@@ -9,8 +9,9 @@ import olframe
 from olframe import Array
 from olframe_learners.auto import migration
 from olframe_learners.auto.labels import LabelRange, labels
+from olframe_learners.auto.records import Entries
 from olframe_learners.auto.refit import Refit, refit
-from olframe_learners.auto.scales import CLEAN, WILD_ROW, Entries, Scales, scales
+from olframe_learners.auto.scales import CLEAN, WILD_ROW, Scales, scales
 from olframe_learners.auto.surrogate import DISTANCE, Surrogate, SurrogateScale, surrogate_scale
 from olframe_learners.auto.tail import AVERAGE, FROZEN_STEADY, TailAverage, tail_average
 from olframe_learners.parts import horizon_rule

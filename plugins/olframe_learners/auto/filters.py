@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.auto.surrogate import LOGIT, SQUARE, Surrogate
 from olframe_learners.parts import constants as c
-from olframe_learners.parts.gaussian import Gaussian, padded
+from olframe_learners.parts.gaussian import Gaussian
 
 SHARE, COUNT, MEAN, SQUARES, DISTANCES, CENTRE, SCALE, DRIFT, LOW, HIGH, STREAK, LAST = range(12)
+DUE = LAST + 1
+"""The count at which an input is next reviewed."""
 PRIOR, SLOPE_DRIFT, LEVEL_DRIFT, CENTRED = range(4)
 HINT = 1
 """The slot for another learner's forecast. Only the filters that drift make use of it."""
@@ -46,13 +48,14 @@ class Filters(NamedTuple):
     scratch: Array
 
     def belief(self, lane: int) -> Gaussian:
-        gain = self.scratch[0, : padded(self.seen.used)]
-        return Gaussian(self.means[lane], self.covariances[lane], gain)
+        return Gaussian(self.means[lane], self.covariances[lane], self.scratch, self.seen.used)
 
     def centre_inputs(self, inputs: Array) -> None:
-        inputs[0] = self.intercept
-        for slot in range(1, len(inputs)):
-            inputs[slot] -= self.slots[CENTRE, slot]
+        """Those beyond the slots in use stay 0."""
+        for k in range(0, self.seen.used, simd.WIDTH):
+            centred = simd.load(inputs, k) - simd.load(self.slots[CENTRE], k)
+            centred = simd.where(simd.lanes() < self.seen.used - k, centred, 0.0)
+            simd.store(inputs, k, simd.where(simd.lanes() == -k, self.intercept, centred))
 
     def coefficient(self, weights: Array, slot: int) -> float:
         result = 0.0
@@ -63,27 +66,54 @@ class Filters(NamedTuple):
     def estimate(self, inputs: Array, out: Array) -> None:
         self.centre_inputs(inputs)
         for lane in range(len(self.lanes)):
-            out[lane] = self.doubts[lane] * olframe.dot(inputs, self.means[lane])
+            out[lane] = self.doubts[lane] * self.belief(lane).expect(inputs)
 
-    def measure(self, inputs: Array, slot: int) -> None:
-        """Take in an input, and keep its centre and its prior in step."""
+    def measure(self, inputs: Array) -> None:
+        """Take in the inputs, and keep their centres and their priors in step."""
+        slots, used = self.slots, self.seen.used
+        for k in range(0, used, simd.WIDTH):
+            seated = (simd.lanes() >= 1 - k) & (simd.lanes() < used - k)
+            count, value = simd.load(slots[COUNT], k), simd.load(inputs, k)
+            simd.store(slots[LOW], k, simd.minimum(simd.load(slots[LOW], k), value))
+            simd.store(slots[HIGH], k, simd.maximum(simd.load(slots[HIGH], k), value))
+            if simd.some(seated & (count >= simd.load(slots[DUE], k))):
+                for slot in range(max(k, 1), min(k + simd.WIDTH, used)):
+                    self.review(slot, inputs[slot])
+            count, mean = simd.load(slots[COUNT], k) + seated, simd.load(slots[MEAN], k)
+            deviation = simd.where(seated, value - mean, 0.0)
+            mean += simd.where(seated & self.intercept, deviation / count, 0.0)
+            deviation = simd.where((count > 1) | (not self.intercept), deviation, 0.0)
+            squares = simd.load(slots[SQUARES], k) + deviation**2
+            distances = simd.load(slots[DISTANCES], k) + abs(deviation)
+            simd.store(slots[COUNT], k, count)
+            simd.store(slots[MEAN], k, mean)
+            simd.store(slots[SQUARES], k, squares)
+            simd.store(slots[DISTANCES], k, distances)
+            scale, shift = squares / (distances + 1e-300), mean - simd.load(slots[CENTRE], k)
+            changed, moved = _has_changed(count, simd.load(slots[SCALE], k), scale, shift)
+            if simd.some(seated & (changed | moved)):
+                for slot in range(max(k, 1), min(k + simd.WIDTH, used)):
+                    self.follow(slot)
+
+    def review(self, slot: int, value: float) -> None:
+        """Doubt an input if need be: whenever its count doubles, and while it may be late."""
         slots = self.slots
-        began_late = slots[STREAK, slot] > 0 and self.was_missing(slot, inputs[slot])
-        if self.outgrown(slot, inputs[slot]) or began_late:
+        began_late = slots[STREAK, slot] > 0 and self.was_missing(slot, value)
+        if self.outgrown(slot, value) or began_late:
             self.doubt_all_of(slot)
-        count, deviation = slots[COUNT, slot] + 1, inputs[slot] - slots[MEAN, slot]
-        slots[COUNT, slot] = count
-        if self.intercept:
-            slots[MEAN, slot] += deviation / count
-        if count > 1 or not self.intercept:
-            slots[SQUARES, slot] += deviation**2
-            slots[DISTANCES, slot] += abs(deviation)
+        due = 1.0
+        while due <= slots[COUNT, slot]:
+            due *= 2
+        slots[DUE, slot] = 0.0 if slots[STREAK, slot] > 0 else due
+
+    def follow(self, slot: int) -> None:
+        slots = self.slots
         scale = slots[SQUARES, slot] / (slots[DISTANCES, slot] + 1e-300)
         shift, before = slots[MEAN, slot] - slots[CENTRE, slot], slots[SCALE, slot]
-        changed = not c.SCALE_FALL * before <= scale <= c.SCALE_RISE * before
-        if count >= 2 and scale > 1e-100 and changed:
+        changed, moved = _has_changed(slots[COUNT, slot], before, scale, shift)
+        if changed:
             self.rescale_prior(slot, before, scale)
-        if abs(shift) > c.CENTRE_SHIFT * scale:
+        if moved:
             slots[CENTRE, slot] = slots[MEAN, slot]
             for lane in range(len(self.lanes)):
                 self.belief(lane).recentre(slot, shift)
@@ -118,10 +148,11 @@ class Filters(NamedTuple):
         That follows an outlier among its first values, or a change of its units.
         """
         slots, count = self.slots, int(self.slots[COUNT, slot])
-        low, high = min(slots[LOW, slot], value), max(slots[HIGH, slot], value)
-        doubled = count & (count - 1) == 0
-        slots[LOW, slot], slots[HIGH, slot] = (value, value) if doubled else (low, high)
-        return doubled and count > c.SETTLED and 0 < high - low < slots[SCALE, slot] / c.DWARFED
+        if count & (count - 1):
+            return False
+        width = slots[HIGH, slot] - slots[LOW, slot]
+        slots[LOW, slot] = slots[HIGH, slot] = value
+        return count > c.SETTLED and 0 < width < slots[SCALE, slot] / c.DWARFED
 
     def rescale_prior(self, slot: int, before: float, scale: float) -> None:
         share = self.slots[SHARE, slot]
@@ -142,12 +173,9 @@ class Filters(NamedTuple):
         """Learn from inputs that `measure` has seen."""
         self.centre_inputs(inputs)
         self.seen.rounds += 1
-        whole = self.scratch[1, : padded(len(inputs))]
-        olframe.fill(whole, 0.0)
-        olframe.assign(whole, inputs, 1.0)
         for lane in range(len(self.lanes)):
             belief, settings = self.belief(lane), self.lanes[lane]
-            prediction, variance = olframe.dot(whole, belief.mean), belief.aim(whole)
+            prediction, variance = belief.expect(inputs), belief.aim(inputs)
             # An uncertain logit's mean probability is that of a smaller logit (MacKay, 1992).
             doubt = 1 / math.sqrt(1 + variance * math.pi / 2) if surrogate.kind == LOGIT else 1.0
             steady = settings[LEVEL_DRIFT] == 0
@@ -165,7 +193,7 @@ class Filters(NamedTuple):
             belief.absorb(pull * damping, 0.0 if clipped else stiffness * damping)
             belief.covariance[0, 0] += self.intercept * settings[LEVEL_DRIFT]
             if settings[SLOPE_DRIFT] > 0:
-                for slot in range(1, len(inputs)):
+                for slot in range(1, self.seen.used):
                     belief.covariance[slot, slot] += settings[SLOPE_DRIFT] * self.slots[DRIFT, slot]
             self.doubts[lane] += (doubt - self.doubts[lane]) / (
                 1 + self.seen.rounds * c.DOUBT_SHARE
@@ -182,20 +210,27 @@ class Filters(NamedTuple):
             self.slots[field, slot] = 0.0
 
 
+@olframe.kernel
+def _has_changed(count: Any, before: Any, scale: Any, shift: Any) -> tuple[Any, Any]:
+    """Whether an input's scale has, and whether its centre has."""
+    changed = (scale < c.SCALE_FALL * before) | (scale > c.SCALE_RISE * before)
+    return changed & (count >= 2) & (scale > 1e-100), abs(shift) > c.CENTRE_SHIFT * scale
+
+
 def filters(
     lanes: Sequence[FilterSetting], capacity: int, size: int, intercept_prior: float
 ) -> Filters:
     """`size` slots are in use at first. An intercept's prior of 0 means that there is none."""
-    width = padded(capacity)
+    width = olframe.padded(capacity)
     means, covariances = olframe.zeros(len(lanes), width), olframe.zeros(len(lanes), width, width)
     covariances[:, 0, 0] = intercept_prior
     return Filters(
         means,
         covariances,
         np.array(lanes, float).reshape(-1, 4),
-        np.zeros((LAST + 1, capacity)),
+        olframe.zeros(DUE + 1, width),
         np.ones(len(lanes)),
         intercept_prior > 0,
         olframe.scalars(used=size, rounds=0.0, residual_squares=0.0),
-        olframe.zeros(2, width),
+        olframe.zeros(width),
     )

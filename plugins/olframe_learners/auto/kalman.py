@@ -10,7 +10,7 @@ import olframe
 from olframe import Array
 from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.filters import CENTRE, HINT, SHARE, Filters, FilterSetting, filters
-from olframe_learners.auto.scales import Entries
+from olframe_learners.auto.records import Entries
 from olframe_learners.auto.surrogate import DISTANCE, LOGIT, Surrogate, kind_of
 from olframe_learners.parts import constants as c
 
@@ -44,7 +44,7 @@ class Kalman(Blended):
         bank = filters(lanes, capacity, FIRST_FEATURE, game.intercept * prior)
         bank.slots[SHARE, HINT] = c.HINT_SHARE
         slot_of, columns = np.zeros(game.dim, np.uint8), np.zeros(capacity, np.int64)
-        return FeatureSlots(bank, slot_of, columns, np.zeros(capacity))
+        return FeatureSlots(bank, slot_of, columns, olframe.zeros(olframe.padded(capacity)))
 
 
 @olframe.compiled
@@ -60,12 +60,18 @@ class FeatureSlots(NamedTuple):
         self.forecast_with(row, 0.0, out)
 
     def forecast_with(self, row: olframe.Row, hint: float, out: Array) -> None:
-        inputs = self.scratch[: self.filters.seen.used]
-        _blank(inputs, hint)
-        if len(inputs) > FIRST_FEATURE:
+        self.pick(row, hint)
+        self.filters.estimate(self.scratch, out)
+
+    def pick(self, row: olframe.Row, hint: float) -> None:
+        """Write the seated features' values to `scratch`. The filters overwrite its slot 0."""
+        inputs, used = self.scratch, self.filters.seen.used
+        inputs[HINT] = hint
+        for slot in range(FIRST_FEATURE, used):
+            inputs[slot] = row.values[self.columns[slot]] if row.is_dense() else 0.0
+        if used > FIRST_FEATURE and not row.is_dense():
             for k in range(len(row.values)):
                 inputs[self.slot_of[row.column(k)]] = row.values[k]
-        self.filters.estimate(inputs, out)
 
     def foresee(self, row: olframe.Row) -> None:
         row.foresee(self.slot_of)
@@ -77,18 +83,13 @@ class FeatureSlots(NamedTuple):
     def study_with(self, entries: Entries, hint: float, surrogate: Surrogate) -> None:
         bank = self.filters
         if bank.seen.used - FIRST_FEATURE < entries.features_seen <= c.MOST_FEATURES:
-            for k in range(len(entries.columns)):
-                if self.slot_of[entries.columns[k]] == 0 and entries.values[k] != 0:
-                    self.seat(entries.columns[k], bank.seen.used, 1 / entries.features_seen)
+            for k in range(len(entries.values)):
+                if entries.values[k] != 0 and self.slot_of[entries.row.column(k)] == 0:
+                    self.seat(entries.row.column(k), bank.seen.used, 1 / entries.features_seen)
                     bank.join_late(bank.seen.used - 1)
-        inputs = self.scratch[: self.filters.seen.used]
-        _blank(inputs, hint)
-        if len(inputs) > FIRST_FEATURE:
-            for k in range(len(entries.columns)):
-                inputs[self.slot_of[entries.columns[k]]] = entries.values[k]
-        for slot in range(1, len(inputs)):
-            bank.measure(inputs, slot)
-        bank.fit(inputs, surrogate)
+        self.pick(entries.row, hint)
+        bank.measure(self.scratch)
+        bank.fit(self.scratch, surrogate)
 
     def least_squares(self, features: int) -> tuple[int, float]:
         seen = self.filters.seen
@@ -135,10 +136,3 @@ class FeatureSlots(NamedTuple):
                 out[self.columns[slot]] += coefficient
         if bank.intercept:
             out[0] += intercept
-
-
-@olframe.kernel
-def _blank(inputs: Array, hint: float) -> None:
-    """Features without a slot may then be written to slot 0, which the filters overwrite."""
-    olframe.fill(inputs, 0.0)
-    inputs[HINT] = hint

@@ -4,20 +4,22 @@ import math
 from typing import Any, NamedTuple
 
 import attrs
-import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.auto.blend import Blended, Lane
-from olframe_learners.auto.scales import Entries, workspace
+from olframe_learners.auto.records import Entries, Records, records
+from olframe_learners.auto.scales import workspace
 from olframe_learners.auto.surrogate import LOGIT, Surrogate
 from olframe_learners.parts import constants as c
 
 SETTLING, TRACKING = range(2)
-# In a feature's row of the table, add the lane to these.
+# In a feature's record, add the lane to these.
 WEIGHT, TRACE, INFORMATION = 0, 2, 4
 # The same in the workspace, whose last two rows serve one lane and both.
 DIRECTION, TRACE_DIRECTION, SQUARE = 0, 2, 3
+Pair = tuple[simd.Vector, simd.Vector]
+"""One for each lane."""
 
 
 @attrs.frozen
@@ -36,7 +38,7 @@ class MetaDescent(Blended):
     def panel(self, game: olframe.Game) -> "Descents":
         first = int(game.intercept)
         return Descents(
-            olframe.zeros(game.dim, 8),
+            records(game.dim, 8),
             _pace(c.SETTLING_GAIN, first, tracking=False),
             _pace(c.TRACKING_GAIN, first, tracking=True),
             first,
@@ -95,7 +97,7 @@ def _pace(first_gain: float, intercept: int, tracking: bool) -> Pace:
 class Descents(NamedTuple):
     """Both lanes go through a row together, since a feature's six numbers share a cache line."""
 
-    table: Array
+    records: Records
     settling: Pace
     tracking: Pace
     first: int
@@ -103,118 +105,108 @@ class Descents(NamedTuple):
     scratch: Array
 
     def forecast(self, row: olframe.Row, out: Array) -> None:
-        settling, tracking = self.settling.own.weight, self.tracking.own.weight
-        for k in range(self.first, len(row.values)):
-            j, value = np.uint32(row.column(k)), row.values[k]
-            settling += self.table[j, WEIGHT + SETTLING] * value
-            tracking += self.table[j, WEIGHT + TRACKING] * value
-        out[SETTLING], out[TRACKING] = settling, tracking
+        for lane in range(2):
+            own = self.tracking.own if lane == TRACKING else self.settling.own
+            out[lane] = own.weight + self.records.dot(row, WEIGHT + lane)
 
     def foresee(self, row: olframe.Row) -> None:
-        row.foresee(self.table)
+        self.records.foresee(row)
 
     def study(self, entries: Entries, surrogate: Surrogate) -> bool:
-        seen, table, work = self.seen, self.table, self.scratch
-        squared_norm, shrunk = _survey(entries)
-        if shrunk:
+        seen, table, work = self.seen, self.records, self.scratch
+        table.arrange(entries.row.is_dense())
+        if entries.shrunk:
             self.shrink(entries)
         seen.rounds += 1
-        seen.squared_norm += (squared_norm - seen.squared_norm) / max(
-            seen.rounds + 1 - c.SETTLED / 2, 1.0
-        )
+        share = 1 / max(seen.rounds + 1 - c.SETTLED / 2, 1.0)
+        seen.squared_norm += share * (entries.squared_norm - seen.squared_norm)
         gain, rate = self.settling.gain(seen.squared_norm), self.tracking.gain(seen.squared_norm)
-        sums = _gather(table, entries, work)
-        variances = _directions(entries, gain, rate, work)
+
+        weights = traces = variances = offsets = (simd.full(0.0), simd.full(0.0))
+        traced_offset = simd.full(0.0)
+        for k in range(0, len(entries.values), simd.WIDTH):
+            value, centre = simd.load(entries.values, k), simd.load(entries.centres, k)
+            inverse_scale = simd.load(entries.inverse_scales, k)
+            standard = (value - centre) * inverse_scale
+            information = self.load(entries, k, INFORMATION)
+            unsettled = 1 / (1 + gain * information[SETTLING])
+            steps = gain * unsettled, rate / simd.sqrt(c.HEADWAY + information[TRACKING])
+            raw = standard * inverse_scale
+            directions = steps[SETTLING] * raw, steps[TRACKING] * raw
+            weights = _plus(weights, self.load(entries, k, WEIGHT), (value, value))
+            traces = _plus(traces, self.load(entries, k, TRACE), (value, value))
+            variances = _plus(variances, steps, (standard**2, standard**2))
+            offsets = _plus(offsets, directions, (centre, centre))
+            traced_offset += directions[SETTLING] * unsettled * centre
+            simd.store(work[DIRECTION + SETTLING], k, directions[SETTLING])
+            simd.store(work[DIRECTION + TRACKING], k, directions[TRACKING])
+            simd.store(work[TRACE_DIRECTION], k, directions[SETTLING] * unsettled)
+            simd.store(work[SQUARE], k, standard**2)
+
+        weight, trace, variance = _totals(weights), _totals(traces), _totals(variances)
         move, echo, growth, counted = self.settling.advance(
-            surrogate, gain, sums[WEIGHT], sums[TRACE], variances[SETTLING]
+            surrogate, gain, weight[SETTLING], trace[SETTLING], variance[SETTLING]
         )
         tracking_move, tracking_echo, tracking_growth, tracking_counted = self.tracking.advance(
-            surrogate, rate, sums[WEIGHT + TRACKING], sums[TRACE + TRACKING], variances[TRACKING]
+            surrogate, rate, weight[TRACKING], trace[TRACKING], variance[TRACKING]
         )
         tracking_echo += tracking_growth
-        for k in range(len(entries.columns)):
-            j, square, traced = entries.columns[k], work[SQUARE, k], work[TRACE_DIRECTION, k]
-            settling, tracking = work[DIRECTION + SETTLING, k], work[DIRECTION + TRACKING, k]
-            table[j, WEIGHT + SETTLING] += settling * move
-            table[j, WEIGHT + TRACKING] += tracking * tracking_move
-            table[j, TRACE + SETTLING] += settling * echo + traced * growth
-            table[j, TRACE + TRACKING] += tracking * tracking_echo
-            table[j, INFORMATION + SETTLING] += square * counted
-            table[j, INFORMATION + TRACKING] += square * tracking_counted
+        for k in range(0, len(entries.values), simd.WIDTH):
+            settling = simd.load(work[DIRECTION + SETTLING], k)
+            tracking = simd.load(work[DIRECTION + TRACKING], k)
+            traced, square = simd.load(work[TRACE_DIRECTION], k), simd.load(work[SQUARE], k)
+            self.add(entries, k, WEIGHT, settling * move, tracking * tracking_move)
+            self.add(entries, k, TRACE, settling * echo + traced * growth, tracking * tracking_echo)
+            self.add(entries, k, INFORMATION, square * counted, square * tracking_counted)
         if self.first:
             # The steps were meant for centred features, so the intercepts make up the difference.
-            centres = entries.centres[: len(entries.columns)]
-            settling, tracking = olframe.dot(centres, work[0]), olframe.dot(centres, work[1])
-            traced = olframe.dot(centres, work[TRACE_DIRECTION])
-            self.settling.own.weight -= settling * move
-            self.settling.own.trace -= settling * echo + traced * growth
-            self.tracking.own.weight -= tracking * tracking_move
-            self.tracking.own.trace -= tracking * tracking_echo
+            offset = _totals(offsets)
+            self.settling.own.weight -= offset[SETTLING] * move
+            self.settling.own.trace -= offset[SETTLING] * echo + simd.total(traced_offset) * growth
+            self.tracking.own.weight -= offset[TRACKING] * tracking_move
+            self.tracking.own.trace -= offset[TRACKING] * tracking_echo
         return False
+
+    def load(self, entries: Entries, k: int, field: int) -> Pair:
+        table = self.records
+        return table.load(entries, k, field + SETTLING), table.load(entries, k, field + TRACKING)
+
+    def add(self, entries: Entries, k: int, field: int, settling: Any, tracking: Any) -> None:
+        before = self.load(entries, k, field)
+        self.records.store(entries, k, field + SETTLING, before[SETTLING] + settling)
+        self.records.store(entries, k, field + TRACKING, before[TRACKING] + tracking)
 
     def shrink(self, entries: Entries) -> None:
         """Scale down coefficients whose feature has jumped, about its centre."""
-        table, settling, tracking = self.table, self.settling.own, self.tracking.own
-        for k in range(len(entries.columns)):
-            j, shrink = entries.columns[k], math.sqrt(entries.squared_shrinks[k])
-            lost = (1 - shrink) * entries.centres[k]
-            if lost != 0:
-                settling.weight += lost * table[j, WEIGHT + SETTLING]
-                tracking.weight += lost * table[j, WEIGHT + TRACKING]
-                settling.trace += lost * table[j, TRACE + SETTLING]
-                tracking.trace += lost * table[j, TRACE + TRACKING]
-            for field in range(INFORMATION):
-                table[j, field] *= shrink
+        table = self.records
+        for k in range(0, len(entries.values), simd.WIDTH):
+            shrink = simd.sqrt(simd.load(entries.squared_shrinks, k))
+            lost = (1 - shrink) * simd.load(entries.centres, k)
+            for field in range(INFORMATION if simd.some(shrink != 1) else 0):
+                before = table.load(entries, k, field)
+                table.store(entries, k, field, before * shrink)
+                own = self.tracking.own if field % 2 == TRACKING else self.settling.own
+                if field < TRACE:
+                    own.weight += simd.total(lost * before)
+                else:
+                    own.trace += simd.total(lost * before)
 
     def least_squares(self, features: int) -> tuple[int, float]:
         return -1, math.inf
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
-        settling, tracking, table = weights[SETTLING], weights[TRACKING], self.table
-        olframe.add_scaled(out, table[: len(out), WEIGHT + SETTLING], settling)
-        olframe.add_scaled(out, table[: len(out), WEIGHT + TRACKING], tracking)
+        settling, tracking = weights[SETTLING], weights[TRACKING]
+        self.records.add_to(out, WEIGHT + SETTLING, settling)
+        self.records.add_to(out, WEIGHT + TRACKING, tracking)
         if self.first:
             out[0] += settling * self.settling.own.weight + tracking * self.tracking.own.weight
 
 
-@olframe.kernel(reorder=True)
-def _survey(entries: Entries) -> tuple[float, bool]:
-    """The standardised row's squared norm, and whether any feature has jumped."""
-    squared_norm, shrunk = 0.0, 0.0
-    for k in range(len(entries.values)):
-        squared_norm += ((entries.values[k] - entries.centres[k]) * entries.inverse_scales[k]) ** 2
-        shrunk += 1 - entries.squared_shrinks[k]
-    return squared_norm, shrunk > 1e-9
+@olframe.kernel
+def _plus(sums: Pair, left: Pair, right: Pair) -> Pair:
+    return sums[0] + left[0] * right[0], sums[1] + left[1] * right[1]
 
 
 @olframe.kernel
-def _gather(table: Array, entries: Entries, work: Array) -> tuple[float, float, float, float]:
-    """The row's product with both lanes' weights and traces. Their information goes to `work`."""
-    settling = tracking = settling_trace = tracking_trace = 0.0
-    for k in range(len(entries.columns)):
-        j, value = entries.columns[k], entries.values[k]
-        settling += table[j, WEIGHT + SETTLING] * value
-        tracking += table[j, WEIGHT + TRACKING] * value
-        settling_trace += table[j, TRACE + SETTLING] * value
-        tracking_trace += table[j, TRACE + TRACKING] * value
-        work[SETTLING, k] = table[j, INFORMATION + SETTLING]
-        work[TRACKING, k] = table[j, INFORMATION + TRACKING]
-    return settling, tracking, settling_trace, tracking_trace
-
-
-@olframe.kernel(reorder=True)
-def _directions(entries: Entries, gain: float, rate: float, work: Array) -> tuple[float, float]:
-    """Turn information into directions, and return how far each would move the prediction."""
-    settling_variance = tracking_variance = 0.0
-    for k in range(len(entries.values)):
-        standard = (entries.values[k] - entries.centres[k]) * entries.inverse_scales[k]
-        raw, unsettled = standard * entries.inverse_scales[k], 1 / (1 + gain * work[SETTLING, k])
-        settling, tracking = gain * unsettled, rate / math.sqrt(c.HEADWAY + work[TRACKING, k])
-        settling_variance += settling * standard**2
-        tracking_variance += tracking * standard**2
-        work[DIRECTION + SETTLING, k], work[DIRECTION + TRACKING, k] = (
-            settling * raw,
-            tracking * raw,
-        )
-        work[TRACE_DIRECTION, k], work[SQUARE, k] = settling * raw * unsettled, standard**2
-    return settling_variance, tracking_variance
+def _totals(sums: Pair) -> tuple[float, float]:
+    return simd.total(sums[0]), simd.total(sums[1])

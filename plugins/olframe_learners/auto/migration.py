@@ -10,7 +10,7 @@ import olframe
 from olframe import Array
 from olframe_learners.auto import filters, row_log, scales
 from olframe_learners.auto.opening import Opening
-from olframe_learners.combinators.autocorrect import ErrorModel
+from olframe_learners.combinators.autocorrect import COUNT, ErrorModel
 from olframe_learners.combinators.clip import Clipping
 from olframe_learners.experts.consensus import MedianWeights
 from olframe_learners.experts.inverse_loss import LossRatios
@@ -61,12 +61,12 @@ def migrate_features(state: Any, saved: Saved) -> Any:
 
 
 def _carry_scales(new: scales.Scales, old: Saved) -> None:
-    used = np.flatnonzero(old["table"][:, scales.NONZERO])
-    new.table[used, : scales.LOW] = old["table"][used]
-    mean, variance = new.table[used, scales.MEAN], new.table[used, scales.VARIANCE]
+    used = np.flatnonzero(old["table"][:, 0])
+    count, missing, mean, variance = old["table"][used].T
     # A heavy tail can put one of n values √n deviations out.
-    reach = np.sqrt(variance * np.maximum(REACH**2, new.table[used, scales.NONZERO] / REACH))
-    new.table[used, scales.LOW], new.table[used, scales.HIGH] = mean - reach, mean + reach
+    reach = np.sqrt(variance * np.maximum(REACH**2, count / REACH))
+    fields = missing, mean, variance, count, mean - reach, mean + reach
+    new.records.cells[used, : scales.CODE] = np.transpose(fields)
     _carried(new.seen, old["seen"])
     new.seen.reach = used.max(initial=0) + 1
 
@@ -107,10 +107,10 @@ def migrate_experts(state: Any, old: Saved) -> Any:
         carry = np.clip(shares @ bank["means"][:, OLD_LAST_LABEL], 0.0, 1.0)
         distance = max(bank["slots"][filters.SCALE, OLD_LAST_LABEL], error)
         _carried(model.seen, {"rounds": rounds, "error": error, "distance": distance})
-        model.seen.last_label, model.means[0, -1] = last_label, carry
+        model.seen.last_label, model.means[0, COUNT - 1] = last_label, carry
         model.covariances[0] /= min(rounds, OPENING)
         # The further the last label lay from the forecasts, the better its coefficient is known.
-        model.covariances[0, -1, -1] *= (error / (distance + 1e-300)) ** 2
+        model.covariances[0, COUNT - 1, COUNT - 1] *= (error / (distance + 1e-300)) ** 2
     for margin in _parts(state, Margins):
         share = _shares(lanes, np.ones(len(lanes), bool))
         margin.multiple[0] = share @ old["margins"]["multiple"][OLD_FILTERS:]
@@ -217,6 +217,8 @@ def _carried(new: Any, old: Any) -> Any:
         return _carried_opening(new, old)
     elif isinstance(new, tuple):
         parts = new._asdict()  # type: ignore[attr-defined]
+        if "table" in old:
+            old = old | {"records": {"cells": old["table"]}}
         carried = {name: _carried(parts[name], old[name]) for name in parts.keys() & old.keys()}
         return new._replace(**carried)  # type: ignore[attr-defined]
     elif isinstance(new, np.ndarray):

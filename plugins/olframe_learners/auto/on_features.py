@@ -12,7 +12,7 @@ from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.filters import LEVEL_DRIFT
 from olframe_learners.auto.kalman import HINT, LANES, FeatureSlots, Kalman
 from olframe_learners.auto.meta_descent import Descents, MetaDescent
-from olframe_learners.auto.scales import Entries
+from olframe_learners.auto.records import Entries
 from olframe_learners.auto.surrogate import Surrogate
 from olframe_learners.parts.constants import AMPLE_ROWS
 

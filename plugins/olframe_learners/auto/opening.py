@@ -12,8 +12,8 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto.batch_fit import batch_fit
+from olframe_learners.auto.records import Entries
 from olframe_learners.auto.row_log import TARGET, WEIGHT, RowLog, row_log
-from olframe_learners.auto.scales import Entries
 from olframe_learners.parts import constants as c
 
 

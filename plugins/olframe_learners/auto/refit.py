@@ -12,9 +12,9 @@ import numpy as np
 import olframe
 from olframe import Array
 from olframe_learners.auto import ridge_fit
+from olframe_learners.auto.records import Entries
 from olframe_learners.auto.ridge_fit import CENTRE, ROWS, THETA, Rows, Summary
 from olframe_learners.auto.row_log import OFFSET, TARGET, WEIGHT, RowLog, row_log
-from olframe_learners.auto.scales import Entries
 from olframe_learners.auto.surrogate import DISTANCE, OTHER, Surrogate, kind_of
 from olframe_learners.parts import constants as c
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import olframe
 from olframe import Array
-from olframe_learners.auto.scales import Entries
+from olframe_learners.auto.records import Entries
 
 END, TARGET, WEIGHT, OFFSET = range(4)
 """What is kept for each row, beside its entries."""
@@ -29,16 +29,18 @@ class RowLog(NamedTuple):
 
     def add(self, entries: Entries, target: float, weight: float, offset: float) -> bool:
         """Keep a row, or close if it has one feature too many. Say whether `with_room` is due."""
-        seen, count = self.seen, len(entries.columns)
-        if max(entries.features_seen, count) > self.most_features:
+        seen, count = self.seen, 0
+        if entries.features_seen > self.most_features:
             seen.closed = True
             return True
         values, entry_places = self.values[seen.entries :], self.entry_places[seen.entries :]
-        for k in range(count):
-            j = entries.columns[k]
-            if self.places[j] == 0:
-                self.places[j] = seen.reach = seen.reach + 1
-            values[k], entry_places[k] = entries.values[k], self.places[j]
+        for k in range(len(entries.values)):
+            if entries.values[k] != 0:
+                j = entries.row.column(k)
+                if self.places[j] == 0:
+                    self.places[j] = seen.reach = seen.reach + 1
+                values[count], entry_places[count] = entries.values[k], self.places[j]
+                count += 1
         seen.entries += count
         row = self.rows[seen.rows]
         row[END], row[TARGET], row[WEIGHT], row[OFFSET] = seen.entries, target, weight, offset

@@ -34,14 +34,15 @@ class Autocorrect(Wrapper):
         super().check(game)
 
     def initial_state(self, game: olframe.Game) -> "ErrorModel":
+        room = olframe.padded(COUNT)
         return ErrorModel(
             olframe.make_state(self.learner, game),
-            np.zeros((OCTAVES, COUNT)),
-            np.tile(np.eye(COUNT) / AUTOCORRECT_PRIOR, (OCTAVES, 1, 1)),
+            np.zeros((OCTAVES, room)),
+            np.tile(np.eye(COUNT, room) / AUTOCORRECT_PRIOR, (OCTAVES, 1, 1)),
             np.zeros(len(ERROR_MEMORIES)),
             game.loss.binary,
             olframe.scalars(rounds=0.0, error=0.0, last_label=0.0, distance=0.0),
-            np.zeros((2, COUNT)),
+            olframe.zeros(2, room),
         )
 
 
@@ -63,7 +64,7 @@ class ErrorModel(NamedTuple):
         note[INPUTS + COUNT - 1] = min(max(distance, -reach), reach)
         if row.ahead == np.inf:
             return note[INNER]
-        return note[INNER] + olframe.dot(self.means[octave], note[INPUTS:])
+        return note[INNER] + olframe.dot(note[INPUTS : INPUTS + COUNT], self.means[octave])
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, issued, label = self.seen, feedback.issued, target_of(feedback, self.binary)
@@ -74,10 +75,10 @@ class ErrorModel(NamedTuple):
         if seen.error > 1e-100:
             inputs = self.scratch[0]
             olframe.assign(inputs, issued[INPUTS : INPUTS + COUNT], 1 / seen.error)
-            belief = Gaussian(self.means[octave], self.covariances[octave], self.scratch[1])
+            belief = Gaussian(self.means[octave], self.covariances[octave], self.scratch[1], COUNT)
             miss = self.tamed(label - issued[INNER], seen.error) / seen.error
             narrowing = 1 / (1 + belief.aim(inputs))
-            belief.absorb(narrowing * (miss - olframe.dot(inputs, belief.mean)), narrowing)
+            belief.absorb(narrowing * (miss - belief.expect(inputs)), narrowing)
         for k in range(len(self.errors)):
             self.errors[k] += (error - self.errors[k]) / ERROR_MEMORIES[k]
         if seen.rounds > 1:

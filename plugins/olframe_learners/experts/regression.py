@@ -16,7 +16,7 @@ from olframe_learners.parts.constants import (
     USUAL_SPREADS,
 )
 from olframe_learners.parts.forecasts import mean_of, require_experts, target_of
-from olframe_learners.parts.gaussian import Gaussian, padded
+from olframe_learners.parts.gaussian import Gaussian
 from olframe_learners.parts.recent import recent
 
 BIAS, SLOPE, FIRST_EXPERT = range(3)
@@ -47,10 +47,10 @@ class Regression(olframe.Learner):
         return olframe.Everywhere()
 
     def initial_state(self, game: olframe.Game) -> "ExpertFilter":
-        size = padded(FIRST_EXPERT + min(game.dim, MOST_EXPERTS))
+        size = olframe.padded(FIRST_EXPERT + min(game.dim, MOST_EXPERTS))
         names = "rounds", "level", "level_variance", "mean_error", "error", "noise", "spread"
         return ExpertFilter(
-            np.zeros(size),
+            olframe.zeros(size),
             olframe.zeros(size, size),
             np.zeros(size),
             float(self.prior),
@@ -80,11 +80,11 @@ class ExpertFilter(NamedTuple):
     def predict(self, row: olframe.Row, note: Array) -> float:
         consensus, _, caution = self.read(row)
         caution = 1.0 if self.linear else caution
-        return consensus + caution * olframe.dot(self.scratch[0, : self.used(row)], self.mean)
+        return consensus + caution * self.belief(row).expect(self.scratch[0])
 
-    def used(self, row: olframe.Row) -> int:
-        """How many inputs there are. Those that only pad are 0."""
-        return len(self.mean) if len(row.values) <= MOST_EXPERTS else FIRST_EXPERT
+    def belief(self, row: olframe.Row) -> Gaussian:
+        size = FIRST_EXPERT + (len(row.values) if len(row.values) <= MOST_EXPERTS else 0)
+        return Gaussian(self.mean, self.covariance, self.scratch[1], size)
 
     def read(self, row: olframe.Row) -> tuple[float, float, float]:
         """Write the inputs. Return the experts' mean and spread, and the trust in a correction."""
@@ -103,10 +103,9 @@ class ExpertFilter(NamedTuple):
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
         seen, label = self.seen, target_of(feedback, self.binary)
         consensus, spread, caution = self.read(row)
-        inputs = self.scratch[0, : self.used(row)]
-        belief = Gaussian(self.mean, self.covariance, self.scratch[1, : len(inputs)])
+        inputs, belief = self.scratch[0], self.belief(row)
         self.welcome(row)
-        error = label - consensus - olframe.dot(inputs, self.mean)
+        error = label - consensus - belief.expect(inputs)
         seen.rounds += 1
         variance, size, trust = belief.aim(inputs), caution * abs(error), caution**2
         if self.drift > 0 and size > HUBER * seen.error > 0:
@@ -118,7 +117,7 @@ class ExpertFilter(NamedTuple):
         if 1e-200 < whole < 1e200:
             belief.absorb(trust * error / whole, trust / whole)
         drift = self.drift + self.forgetting / (seen.rounds + FORGETTING_DELAY) ** 2
-        for slot in range(len(inputs)):
+        for slot in range(belief.size):
             self.covariance[slot, slot] += drift * self.priors[slot]
 
         seen.spread = recent(seen.spread, spread, seen.rounds)
@@ -131,7 +130,7 @@ class ExpertFilter(NamedTuple):
     def welcome(self, row: olframe.Row) -> None:
         """Give a prior to each coefficient whose input is here for the first time."""
         awake = len(row.values) if row.complete() else olframe.total(row.awake)
-        for slot in range(min(self.used(row), FIRST_EXPERT + len(row.values))):
+        for slot in range(self.belief(row).size):
             if self.priors[slot] == 0 and (slot < FIRST_EXPERT or self.scratch[0, slot] != 0):
                 share = BIAS_PRIOR if slot < FIRST_EXPERT else 1 / max(awake, 1.0)
                 self.priors[slot] = self.covariance[slot, slot] = share * self.prior

@@ -127,6 +127,8 @@ LOGIT_BOLDNESS = 0.6
 MOST_ACTIVE = 47
 ADMISSION = 3.0
 """The odds at which a feature joins the active set."""
+LEAST_SQUARED_SCORE = 2.0
+"""A coefficient whose estimate lies fewer squared deviations from 0 is 0, whatever its odds."""
 LEAST_BAR, MOST_BAR, PLAIN_POWER = 0.03, 30.0, 150.0
 """The odds below which a coefficient is 0 lie between the first two, and are 1 at the third."""
 WIDEST_LOGIT_SLAB = 9.0

@@ -4,32 +4,32 @@ import math
 from typing import NamedTuple
 
 import olframe
-from olframe import Array
-
-VECTOR = 8
-
-
-@olframe.kernel
-def padded(size: int) -> int:
-    """Room for so many coefficients, in whole vectors once a loop's scalar tail would cost more."""
-    return (size + VECTOR - 1) // VECTOR * VECTOR if size > VECTOR + 2 else size
+from olframe import Array, simd
 
 
 @olframe.compiled
 class Gaussian(NamedTuple):
-    """Only the first `len(gain)` coordinates are in use, and `gain` is working space."""
+    """The first `size` coordinates are in use, and `gain` is working space.
+
+    Each vector and row has room for `olframe.padded(size)` numbers, and the rest of it is 0.
+    """
 
     mean: Array
     covariance: Array
     gain: Array
+    size: int
+
+    def expect(self, inputs: Array) -> float:
+        """The mean of ⟨θ, inputs⟩."""
+        return _dot(self.mean, inputs, self.size)
 
     def aim(self, inputs: Array) -> float:
         """Prepare to observe ⟨θ, inputs⟩, and return its variance."""
-        _multiply(self.covariance, inputs, self.gain)
-        variance = max(olframe.dot(self.gain, inputs), 0.0)
+        _multiply(self.covariance, inputs, self.gain, self.size)
+        variance = max(_dot(self.gain, inputs, self.size), 0.0)
         # Cauchy and Schwarz give gain² ≤ variance·own. Where inputs of very different sizes have
         # left only rounding, it fails, and the step would be unbounded.
-        for slot in range(len(self.gain)):
+        for slot in range(self.size):
             own = self.covariance[slot, slot]
             if not own > 0:
                 self.gain[slot] = 0.0
@@ -39,13 +39,17 @@ class Gaussian(NamedTuple):
 
     def absorb(self, move: float, narrowing: float) -> None:
         """Finish the observation: θ += move·gain, and the covariance loses narrowing·gain·gainᵀ."""
-        olframe.add_scaled(self.mean, self.gain, move)
-        olframe.rescale(self.gain, math.sqrt(max(narrowing, 0.0)))
-        _subtract_outer(self.covariance, self.gain)
+        root = math.sqrt(max(narrowing, 0.0))
+        for k in range(0, self.size, simd.WIDTH):
+            gain = simd.load(self.gain, k)
+            simd.store(self.mean, k, simd.load(self.mean, k) + move * gain)
+            simd.store(self.gain, k, root * gain)
+        _subtract_outer(self.covariance, self.gain, self.size)
 
     def pull_to_zero(self, slot: int, variance: float) -> None:
         """Observe that a coefficient is 0, give or take this variance."""
-        olframe.assign(self.gain, self.covariance[slot, : len(self.gain)], 1.0)
+        for k in range(0, self.size, simd.WIDTH):
+            simd.store(self.gain, k, simd.load(self.covariance[slot], k))
         if self.gain[slot] + variance > 0:
             narrowing = 1 / (self.gain[slot] + variance)
             self.absorb(-self.mean[slot] * narrowing, narrowing)
@@ -57,30 +61,38 @@ class Gaussian(NamedTuple):
 
     def forget(self, slot: int) -> None:
         self.mean[slot] = 0.0
-        for other in range(len(self.gain)):
+        for other in range(self.size):
             self.covariance[slot, other] = self.covariance[other, slot] = 0.0
 
     def recentre(self, slot: int, shift: float) -> None:
         """Keep the same belief when an input's centre moves. Coefficient 0 is the intercept."""
         self.mean[0] += shift * self.mean[slot]
-        for other in range(len(self.gain)):
+        for other in range(self.size):
             self.covariance[0, other] += shift * self.covariance[slot, other]
-        for other in range(len(self.gain)):
+        for other in range(self.size):
             self.covariance[other, 0] += shift * self.covariance[other, slot]
 
 
-@olframe.kernel(reorder=True)
-def _multiply(matrix: Array, vector: Array, out: Array) -> None:
-    for i in range(len(out)):
-        result = 0.0
-        for j in range(len(out)):
-            result += matrix[i, j] * vector[j]
-        out[i] = result
+@olframe.kernel
+def _dot(left: Array, right: Array, size: int) -> float:
+    sums = simd.full(0.0)
+    for k in range(0, size, simd.WIDTH):
+        sums += simd.load(left, k) * simd.load(right, k)
+    return simd.total(sums)
 
 
 @olframe.kernel
-def _subtract_outer(matrix: Array, vector: Array) -> None:
-    for i in range(len(vector)):
-        own = vector[i]
-        for j in range(len(vector)):
-            matrix[i, j] -= own * vector[j]
+def _multiply(symmetric: Array, vector: Array, out: Array, size: int) -> None:
+    for k in range(0, size, simd.WIDTH):
+        sums = simd.full(0.0)
+        for i in range(size):
+            sums += simd.load(symmetric[i], k) * vector[i]
+        simd.store(out, k, sums)
+
+
+@olframe.kernel
+def _subtract_outer(matrix: Array, vector: Array, size: int) -> None:
+    for k in range(0, size, simd.WIDTH):
+        own = simd.load(vector, k)
+        for i in range(size):
+            simd.store(matrix[i], k, simd.load(matrix[i], k) - own * vector[i])
