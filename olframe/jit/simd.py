@@ -97,5 +97,9 @@ def largest(vector: Any) -> float:
     return np.asarray(vector).max()
 
 
+def least(vector: Any) -> float:
+    return np.asarray(vector).min()
+
+
 def some(condition: Any) -> bool:
     return bool(np.any(condition))

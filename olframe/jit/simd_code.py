@@ -235,6 +235,11 @@ def _largest(builder: Any, vector: Any) -> Any:
     return _folded(builder, vector, functools.partial(_extreme, ">"))
 
 
+@_code_of(simd.least, types.float64, FLOATS)
+def _least(builder: Any, vector: Any) -> Any:
+    return _folded(builder, vector, functools.partial(_extreme, "<"))
+
+
 @_code_of(simd.some, types.boolean, TRUTHS)
 def _some(builder: Any, condition: Any) -> Any:
     bits = ir.IntType(WIDTH)

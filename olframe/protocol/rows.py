@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from olframe.geometry.vectors import Array, add_scaled, dot, fill
-from olframe.jit import compiled, kernel, prefetch
+from olframe.jit import compiled, kernel, prefetch, simd
 from olframe.protocol.loss import CURVATURE, LINEAR, SLOPE, VALUE, LossRoutine
 
 
@@ -33,6 +33,10 @@ class DenseRow(NamedTuple):
     def presence(self, k: int) -> float:
         """1 if `values[k]` was observed, 0 if not; between the two for a partly awake expert."""
         return 1.0 if len(self.awake) == 0 else self.awake[k]
+
+    def vectors(self, k: int) -> tuple[simd.Vector, simd.Vector]:
+        """The values from `k` on, and their presences. Past the end both are 0."""
+        return _vectors(self.values, self.awake, k)
 
     def dot(self, theta: Array) -> float:
         return dot(self.values, theta)
@@ -87,6 +91,9 @@ class SparseRow(NamedTuple):
     def presence(self, k: int) -> float:
         return self.awake[k] if k < len(self.awake) else 1.0
 
+    def vectors(self, k: int) -> tuple[simd.Vector, simd.Vector]:
+        return _vectors(self.values, self.awake, k)
+
     def dot(self, theta: Array) -> float:
         self.foresee(theta)
         result = 0.0
@@ -97,7 +104,7 @@ class SparseRow(NamedTuple):
     def foresee(self, coordinates: Array) -> None:
         for column in self.upcoming:
             prefetch(coordinates, column + self.shift)
-            if 8 < coordinates.strides[0] != 64:  # A record may end in the next cache line.
+            if 64 % coordinates.strides[0]:  # A record may end in the next cache line.
                 prefetch(coordinates, column + self.shift + 1)
 
     def add_to(self, out: Array, scale: float) -> None:
@@ -117,6 +124,12 @@ class SparseRow(NamedTuple):
 
 
 Row = DenseRow | SparseRow
+
+
+@kernel
+def _vectors(values: Array, awake: Array, k: int) -> tuple[simd.Vector, simd.Vector]:
+    inside = simd.where(simd.lanes() < len(values) - k, 1.0, 0.0)
+    return simd.load_rest(values, k), inside * simd.load_rest(awake, k) if len(awake) else inside
 
 
 @kernel

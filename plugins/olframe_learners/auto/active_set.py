@@ -11,7 +11,7 @@ from olframe import Array, simd
 from olframe_learners.auto.blend import Blended, Lane
 from olframe_learners.auto.opening import Fit, Opening, opening
 from olframe_learners.auto.records import Entries, Records, records
-from olframe_learners.auto.spike import bar_for, odds_for
+from olframe_learners.auto.spike import bar_for, least_squared_scores, odds_for
 from olframe_learners.auto.surrogate import LOG_RATE, LOGIT, SQUARE, Surrogate
 from olframe_learners.parts import constants as c
 from olframe_learners.parts.gaussian import Gaussian
@@ -160,37 +160,34 @@ class Selection(NamedTuple):
         """Update the evidence for the row's inactive features, and admit the best if it is due."""
         table, slab_precision = self.records, 1 / slab
         best, best_odds, likely, offset = -1, c.ADMISSION, simd.full(0.0), simd.full(0.0)
+        faint, plain = least_squared_scores(prior)
         for k in range(0, len(entries.values), simd.WIDTH):
-            inverse_scale, centre = (
-                simd.load(entries.inverse_scales, k),
-                simd.load(entries.centres, k),
-            )
+            centre = simd.load(entries.centres, k)
+            inverse_scale = simd.load(entries.inverse_scales, k)
             screened = (table.load(entries, k, SLOT) == 0) & (inverse_scale > 0)
             deviation = simd.where(screened, simd.load(entries.values, k) - centre, 0.0)
             before = table.load(entries, k, WEIGHT)
-            score = table.load(entries, k, SCORE) + deviation * (
-                pull + stiffness * before * deviation
-            )
+            score = table.load(entries, k, SCORE)
+            score += deviation * (pull + stiffness * before * deviation)
             precision = table.load(entries, k, PRECISION) + stiffness * deviation**2
             table.store(entries, k, SCORE, score)
             table.store(entries, k, PRECISION, precision)
 
             score, precision = score * inverse_scale, precision * inverse_scale**2 + slab_precision
-            estimate, power = score / precision, precision * slab
-            odds = odds_for(prior, power, score * estimate)
-            shows = screened & (score * estimate > c.LEAST_SQUARED_SCORE) & (odds > bar_for(power))
-            if not simd.some(shows | (screened & (before != 0))):
+            power = precision * slab
+            may_show = score**2 > simd.where(power < c.PLAIN_POWER, faint, plain) * precision
+            if not simd.some(screened & (may_show | (before != 0))):
                 continue
-            odds = simd.where(shows, odds, 0.0)
+            estimate = score / precision
+            odds = odds_for(prior, power, score * estimate)
+            odds = simd.where(screened & may_show & (odds > bar_for(power)), odds, 0.0)
             chance = odds / (1 + odds)
             weight = simd.where(screened, chance * inverse_scale * estimate, before)
             table.store(entries, k, WEIGHT, weight)
             likely, offset = likely + chance, offset - (weight - before) * centre
             if simd.some(odds > best_odds):
                 best_odds = simd.largest(odds)
-                best = k - int(
-                    simd.largest(simd.where(odds == best_odds, -simd.lanes(), -simd.WIDTH))
-                )
+                best = k + int(simd.least(simd.where(odds == best_odds, simd.lanes(), simd.WIDTH)))
         self.seen.offset += simd.total(offset)
         self.seen.likely = simd.total(likely)
         if best >= 0 and self.seen.used < CAPACITY:

@@ -1,11 +1,12 @@
 """Sparse regression on a batch of rows, under the spike-and-slab prior."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.auto.spike import odds_for
 from olframe_learners.parts import constants as c
 
@@ -21,17 +22,18 @@ class BatchFit(NamedTuple):
 
 
 def batch_fit(design: Array, targets: Array, most_active: int) -> BatchFit:
-    """`design` has a row for each feature, of mean square 1 or 0."""
-    (features, count), residuals = design.shape, targets.copy()
-    theta, estimates, odds = np.zeros((3, features))
-    noise, slab = _sweep(design, residuals, theta, estimates, odds)
-    active = np.argsort(-odds, kind="stable")[:most_active]
+    """`design` has a row for each feature, of mean square 1 or 0, and then padded with zeros."""
+    features, count, residuals = len(design), len(targets), olframe.zeros(design.shape[1])
+    residuals[:count], (theta, estimates) = targets, np.zeros((2, features))
+    odds = np.zeros(olframe.padded(features))
+    noise, slab = _sweep(design, count, residuals, theta, estimates, odds)
+    active = _highest(odds, most_active)
     active, ridge = active[odds[active] > c.ADMISSION], max(noise / slab, 1e-6)
     # Sweeps change one coefficient at a time, so they cannot trade a feature for a correlated
     # one. With enough rows, fit the active features and their best challengers jointly.
     contested = 0 < len(active) <= min(count // 3, most_active) - c.CHALLENGERS
     if contested:
-        active = np.union1d(active, _challengers(design, residuals, active, ridge))
+        active = np.union1d(active, _challengers(design, count, residuals, active, ridge))
     chosen = design[active]
     residuals += theta[active] @ chosen
     covariance = noise * np.linalg.inv(chosen @ chosen.T + ridge * np.eye(len(active)))
@@ -43,15 +45,22 @@ def batch_fit(design: Array, targets: Array, most_active: int) -> BatchFit:
     return BatchFit(theta, estimates, noise, active[kept], covariance[np.ix_(kept, kept)])
 
 
-def _challengers(design: Array, residuals: Array, active: Array, ridge: float) -> Array:
+def _challengers(design: Array, count: int, residuals: Array, active: Array, ridge: float) -> Array:
     """The features that would explain most if they were fitted together with the active ones."""
     overlaps = design[active] @ design.T
     inverse = np.linalg.inv(overlaps[:, active] + ridge * np.eye(len(active)))
-    unexplained = design.shape[1] + ridge - np.einsum("ij,ij->j", inverse @ overlaps, overlaps)
+    unexplained = count + ridge - np.einsum("ij,ij->j", inverse @ overlaps, overlaps)
     scores = design @ residuals
     gains = (scores - inverse @ scores[active] @ overlaps) ** 2 / np.maximum(unexplained, ridge)
     gains[active] = -1.0
-    return np.argsort(-gains, kind="stable")[: c.CHALLENGERS]
+    return _highest(gains, c.CHALLENGERS)
+
+
+def _highest(values: Array, count: int) -> Array:
+    """Where they are, the highest first. Of equals, the earlier comes first."""
+    rest = max(len(values) - count, 0)
+    places = np.flatnonzero(values >= np.partition(values, rest)[rest])
+    return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
 @olframe.kernel
@@ -75,7 +84,7 @@ def _eliminate(mean: Array, covariance: Array, kept: Array, prior: float, slab: 
 
 @olframe.kernel
 def _sweep(
-    design: Array, residuals: Array, theta: Array, estimates: Array, odds: Array
+    design: Array, count: int, residuals: Array, theta: Array, estimates: Array, odds: Array
 ) -> tuple[float, float]:
     """Set each coefficient in turn to its posterior mean given the others; return noise and slab.
 
@@ -83,7 +92,7 @@ def _sweep(
     At first the residuals are taken for the noise, which is too hopeful and so searches boldly.
     The last sweeps allow for the degrees of freedom spent, and what was only overfitted melts.
     """
-    features, count = design.shape
+    features = len(design)
     spread = olframe.dot(residuals, residuals) / count
     likely, slab, noise, freedom = 2.0, c.FIRST_SPREAD_SHARE * spread, spread, 0.0
     for sweep in range(c.SWEEPS):
@@ -92,19 +101,28 @@ def _sweep(
         )
         noise = max(olframe.dot(residuals, residuals) / left, 1e-12 * spread)
         power, prior = 1 + slab * count / noise, likely / features
-        shrinkage, squares, likely, freedom = 1 - 1 / power, c.FIRST_SPREAD_SHARE * spread, 1.0, 0.0
+        shrinkage = 1 - 1 / power
+        sharpness = shrinkage * count / noise
+        # A smaller squared score gives less than the least chance.
+        least = min(2 * math.log(c.LEAST_CHANCE / odds_for(prior, power, 0.0)), 100.0)
         for j in range(features):
-            estimates[j] = theta[j] + olframe.dot(design[j], residuals) / count
-            mean = shrinkage * estimates[j]
-            squared_score = mean * estimates[j] * count / noise
-            odds[j] = odds_for(prior, power, squared_score)
-            chance = odds[j] / (1 + odds[j])
-            weight = chance * mean if chance > c.LEAST_CHANCE else 0.0
+            estimate = estimates[j] = theta[j] + olframe.dot(design[j], residuals) / count
+            weight = 0.0
+            if sharpness * estimate**2 > least:
+                chance = 1 - 1 / (1 + odds_for(prior, power, sharpness * estimate**2))
+                weight = chance * shrinkage * estimate if chance > c.LEAST_CHANCE else 0.0
             if weight != theta[j]:
                 olframe.add_scaled(residuals, design[j], theta[j] - weight)
             theta[j] = weight
-            likely += chance
-            freedom += chance * shrinkage * (1 + (1 - chance) * squared_score)
-            squares += chance * (mean**2 + shrinkage * noise / count)
-        slab = squares / likely
+        chances = spent = squares = simd.full(0.0)
+        for j in range(0, features, simd.WIDTH):
+            squared = simd.load_rest(estimates, j) ** 2
+            own = odds_for(prior, power, sharpness * squared) * (simd.lanes() < features - j)
+            simd.store(odds, j, own)
+            chance = own / (1 + own)
+            chances += chance
+            spent += chance * shrinkage * (1 + (1 - chance) * sharpness * squared)
+            squares += chance * shrinkage * (shrinkage * squared + noise / count)
+        likely, freedom = 1 + simd.total(chances), simd.total(spent)
+        slab = (c.FIRST_SPREAD_SHARE * spread + simd.total(squares)) / likely
     return noise, slab

@@ -189,7 +189,7 @@ def _start_rules(rule: HorizonRule, old: Saved, played: Any, steady: Array) -> N
     rule.kept[:] = steady / steady.sum()
     for band in range(HORIZONS + 1):
         weights = np.append(rule.kept, 0.0) if band == STEADY else np.append(0.0, played)
-        table, gate = rule.rules[band], rule.gates[band]
+        table, gate = rule.rules[band, :, : len(weights)], rule.gates[band]
         # Those without weight start as the furthest behind did.
         table[horizon_rule.WEIGHT] = weights
         table[horizon_rule.SQUARES] = np.where(weights > 0, deviation, widest) ** 2

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.auto.batch_fit import batch_fit
 from olframe_learners.auto.records import Entries
 from olframe_learners.auto.row_log import TARGET, WEIGHT, RowLog, row_log
@@ -70,15 +70,10 @@ class Opening(NamedTuple):
         targets = roots * (targets - level)
         if count < c.SETTLED or not targets @ targets > 1e-200:
             return None
-        columns = np.flatnonzero(self.log.places)
-        design = np.ascontiguousarray(self.log.design().T[self.log.places[columns]])
-        centres = intercept * (design @ shares)
-        design -= centres[:, None]
-        design *= roots
-        scales = np.sqrt(np.einsum("ij,ij->i", design, design) / count)
-        varied = scales > 1e-12 * np.abs(centres) + 1e-100
-        scales[~varied] = 1.0
-        design *= (varied / scales)[:, None]
+        columns, design = self.log.by_feature()
+        centres, scales = np.zeros((2, len(columns)))
+        _standardise(design, intercept * shares, roots, centres, scales)
+        varied, scales = scales > 0, np.where(scales > 0, scales, 1.0)
         theta, estimates, noise, active, inner = batch_fit(design, targets, most_active)
         covariance = np.zeros((1 + len(active),) * 2)
         covariance[0, 0] = intercept * noise / weights.sum()
@@ -88,6 +83,19 @@ class Opening(NamedTuple):
         return Fit(
             columns, centres, scales, theta / scales, scores, precisions, active, level, covariance
         )
+
+
+@olframe.kernel
+def _standardise(design: Array, shares: Array, roots: Array, centres: Array, scales: Array) -> None:
+    """Centre and weigh each feature's values, to a mean square of 1. A constant's scale is 0."""
+    for j in range(len(design)):
+        values = design[j]
+        centre = centres[j] = olframe.dot(shares, values)
+        for k in range(0, len(values), simd.WIDTH):
+            simd.store(values, k, (simd.load(values, k) - centre) * simd.load_rest(roots, k))
+        scale = math.sqrt(olframe.dot(values, values) / len(roots))
+        scales[j] = scale if scale > 1e-12 * abs(centre) + 1e-100 else 0.0
+        olframe.rescale(values, 1 / scale if scales[j] else 0.0)
 
 
 def opening(dim: int) -> Opening:

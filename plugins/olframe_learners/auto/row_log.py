@@ -62,8 +62,20 @@ class RowLog(NamedTuple):
     def design(self) -> Array:
         """The rows as a matrix, with a column for each place. Column 0 is left for an intercept."""
         out = np.zeros((self.seen.rows, 1 + self.seen.reach))
-        _scatter(self.values, self.entry_places, self.rows, out)
+        self._write(out, np.arange(out.shape[1]), out.shape[1])
         return out
+
+    def by_feature(self) -> tuple[Array, Array]:
+        """The features' coordinates, rising; and for each its values, padded to whole vectors."""
+        columns, starts = np.flatnonzero(self.places), np.zeros(1 + self.seen.reach, int)
+        out = olframe.zeros(len(columns), olframe.padded(self.seen.rows))
+        starts[self.places[columns]] = np.arange(0, out.size, out.shape[1])
+        self._write(out, starts, 1)
+        return columns, out
+
+    def _write(self, out: Array, starts: Array, step: int) -> None:
+        rows = self.rows[: self.seen.rows]
+        _scatter(self.values, self.entry_places, rows, starts, step, out.reshape(-1))
 
     def with_room(self, rows: int) -> "RowLog":
         """The same, until it holds this many rows."""
@@ -111,11 +123,13 @@ class RowLog(NamedTuple):
 
 
 @olframe.kernel
-def _scatter(values: Array, places: Array, rows: Array, out: Array) -> None:
+def _scatter(
+    values: Array, places: Array, rows: Array, starts: Array, step: int, out: Array
+) -> None:
     start = 0
-    for t in range(len(out)):
+    for t in range(len(rows)):
         for k in range(start, int(rows[t, END])):
-            out[t, places[k]] = values[k]
+            out[starts[places[k]] + t * step] = values[k]
         start = int(rows[t, END])
 
 

@@ -108,9 +108,8 @@ class Scales(NamedTuple):
         table.arrange(entries.row.is_dense())
         squared_norm = shrinkage = measured = simd.full(0.0)
         for k in range(0, len(entries.values), simd.WIDTH):
-            value = simd.load_rest(row.values, k)
+            value, present = row.vectors(k)
             is_feature = (simd.lanes() >= self.first - k) & (simd.lanes() < len(row.values) - k)
-            present = simd.full(1.0) if row.complete() else simd.load_rest(row.awake, k)
             live = is_feature & (present > 0) & (abs(value) > TINY)
             count = table.load(entries, k, NONZERO)
             if simd.some(live & ((count == 0) | (count == c.SETTLED))):

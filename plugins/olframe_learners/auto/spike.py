@@ -3,6 +3,7 @@
 `power` is the slab's variance over the posterior's: how plainly a usual coefficient would show.
 """
 
+import math
 from typing import Any
 
 import olframe
@@ -27,3 +28,11 @@ def bar_for(power: Any) -> Any:
     """
     bar = (power * (1 / c.PLAIN_POWER)) ** 2
     return simd.minimum(simd.maximum(bar, c.LEAST_BAR), c.MOST_BAR)
+
+
+@olframe.kernel
+def least_squared_scores(prior: float) -> tuple[float, float]:
+    """No smaller one clears the bar: at any power, and at `PLAIN_POWER` or more."""
+    faint = 2 * math.log(c.LEAST_BAR / prior)
+    plain = faint + math.log(c.PLAIN_POWER / c.LEAST_BAR**2)
+    return max(faint, c.LEAST_SQUARED_SCORE), max(plain, c.LEAST_SQUARED_SCORE)

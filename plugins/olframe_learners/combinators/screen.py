@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.combinators.wrapper import Wrapper, bias_of, write_kept
 from olframe_learners.parts.constants import ALIKE, WILD_EXPERT
 from olframe_learners.parts.forecasts import mean_of, medians_of, require_experts, span_of
@@ -22,6 +22,8 @@ class Screen(Wrapper):
     A forecast is wild if it is far from the median, measured both in usual errors and in the
     distances of most of the others. An expert whose wild forecasts have mostly come true is heard.
     """
+
+    own_notes = 1
 
     def check(self, game: olframe.Game) -> None:
         require_experts(game)
@@ -66,10 +68,11 @@ class Screening(NamedTuple):
         return self.origin.value[0].migrate(self, saved)
 
     def predict(self, row: olframe.DenseRow, note: Array) -> float:
-        return self.inner.predict(self.screened(row, math.nan), note)
+        note[0] = centre = self.suspicious_centre(row)
+        return self.inner.predict(self.screened(row, centre, math.nan), note[1:])
 
     def weigh(self, row: olframe.DenseRow, out: Array) -> None:
-        self.inner.weigh(self.screened(row, math.nan), out)
+        self.inner.weigh(self.screened(row, self.suspicious_centre(row), math.nan), out)
 
     def bias(self) -> float:
         return bias_of(self.inner)
@@ -86,7 +89,8 @@ class Screening(NamedTuple):
 
     def update(self, row: olframe.DenseRow, feedback: olframe.Feedback) -> bool:
         seen, label, due = self.seen, feedback.label - feedback.offset, False
-        row = self.screened(row, label)
+        row = self.screened(row, feedback.note[0], label)
+        feedback = feedback.for_member(feedback.prediction, 1)
         if self.active:
             low, high = span_of(row)
             error = label - feedback.prediction
@@ -100,28 +104,41 @@ class Screening(NamedTuple):
             feedback = repaid(feedback, extra)
         return self.inner.update(row, feedback) | due
 
-    def screened(self, row: olframe.DenseRow, label: float) -> olframe.DenseRow:
-        """The row with its wild experts asleep. Given the label, it also goes on their record."""
-        seen, values, awake = self.seen, self.scratch[0], self.scratch[1]
-        low, high = span_of(row)
+    def suspicious_centre(self, row: olframe.DenseRow) -> float:
+        """The median, if some forecast may be wild. Otherwise it is infinite."""
+        seen, (low, high) = self.seen, span_of(row)
         if not (self.active and high - low > WILD_EXPERT * seen.error):
-            return row
+            return math.inf
         lower, upper = medians_of(row)
         centre = upper if abs(upper - seen.last_label) < abs(lower - seen.last_label) else lower
+        reaches = simd.full(0.0)
+        for k in range(0, len(row.values), simd.WIDTH):
+            value, presence = row.vectors(k)
+            reaches = simd.maximum(reaches, self.reach(value, presence, centre))
+        return centre if _majority(row, centre, simd.largest(reaches)) >= 0 else math.inf
+
+    def reach(self, value: Any, presence: Any, centre: float) -> Any:
+        """A forecast is wild if most experts lie nearer than this to the centre."""
+        seen, distance = self.seen, abs(value - centre)
         # Before any error is known, only a forecast of quite another size is wild.
         least = max(WILD_EXPERT * seen.error, abs(centre) / 2 / (1 + seen.rounds) ** 2)
+        # A forecast in too large a unit can lie no further off than 0 does.
+        share = simd.where(WILD_EXPERT * abs(value) < abs(centre), 1 / ALIKE, 1 / WILD_EXPERT)
+        return simd.where((presence > 0) & (distance > least) & (least > 0), share * distance, 0.0)
+
+    def screened(self, row: olframe.DenseRow, centre: float, label: float) -> olframe.DenseRow:
+        """The row with its wild experts asleep. Given the label, it also goes on their record."""
+        if centre == math.inf:
+            return row
+        values, awake = self.scratch[0], self.scratch[1]
         tame = 0.0  # Fewer than half of the experts are known to lie this near.
         for k in range(len(values)):
-            distance, near, everyone = abs(row.values[k] - centre), 0.0, 0.0
-            # A forecast in too large a unit can lie no further off than 0 does.
-            ratio = ALIKE if WILD_EXPERT * abs(row.values[k]) < abs(centre) else WILD_EXPERT
-            if row.presence(k) > 0 and distance > least > 0 and distance > ratio * tame:
-                for j in range(len(values)):
-                    everyone += row.presence(j)
-                    near += row.presence(j) * (ratio * abs(row.values[j] - centre) < distance)
-                tame = distance / ratio if 2 * near < everyone else tame
+            distance = abs(row.values[k] - centre)
+            reach = self.reach(row.values[k], row.presence(k), centre)
+            majority = _majority(row, centre, reach) if reach > tame else -1.0
+            tame = max(tame, reach) if majority < 0 else tame
             # Where the experts split in half, it takes a label to say which half is wild.
-            wild = 2 * near > everyone or (2 * near == everyone > 0 and seen.rounds > 0)
+            wild = majority > 0 or (majority == 0 and self.seen.rounds > 0)
             asleep = wild and self.right[k] <= self.wrong[k]
             values[k] = 0.0 if asleep else row.values[k]
             awake[k] = 0.0 if asleep else row.presence(k)
@@ -141,3 +158,13 @@ class Screening(NamedTuple):
 
     def findings(self) -> dict[str, Any]:
         return {"wild_values": {int(k): int(self.wrong[k]) for k in np.flatnonzero(self.wrong)}}
+
+
+@olframe.kernel
+def _majority(row: olframe.DenseRow, centre: float, reach: float) -> float:
+    """By how many the experts that lie nearer than `reach` outnumber the others."""
+    votes = simd.full(0.0)
+    for k in range(0, len(row.values), simd.WIDTH):
+        value, presence = row.vectors(k)
+        votes += simd.where(abs(value - centre) < reach, presence, -presence)
+    return simd.total(votes)

@@ -62,6 +62,6 @@ class LossRatios(NamedTuple):
     def weigh(self, row: olframe.Row, out: Array) -> None:
         for k in range(len(out)):
             common = self.common[k]
-            ratio = common / (self.own[k] + 1e-12 * common)
+            ratio = common / (self.own[k] + 1e-12 * common + 1e-300)
             out[k] = ratio if (common > 1e-200) & (common < 1e200) else 1.0
         olframe.share_among_awake(row, out)

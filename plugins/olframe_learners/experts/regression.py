@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.parts.constants import (
     BIAS_PRIOR,
     FORGETTING_DELAY,
@@ -59,7 +59,7 @@ class Regression(olframe.Learner):
             self.linear,
             game.loss.binary,
             olframe.scalars(**dict.fromkeys(names, 0.0)),
-            olframe.zeros(2, size),
+            olframe.zeros(2, size + simd.WIDTH),
         )
 
 
@@ -94,10 +94,16 @@ class ExpertFilter(NamedTuple):
         level = (consensus - seen.level) / reach
         level = 0.0 if self.linear else min(max(level, -USUAL_SPREADS), USUAL_SPREADS)
         inputs[SLOPE] = seen.mean_error * level
-        distances = inputs[FIRST_EXPERT:]
-        for k in range(len(row.values) if len(row.values) <= MOST_EXPERTS else 0):
-            distances[k] = _distance(row, k, consensus)
-        spread, usual = _spread(row, consensus), USUAL_SPREADS * seen.spread
+        distances = awake = simd.full(0.0)
+        for k in range(0, len(row.values), simd.WIDTH):
+            value, presence = row.vectors(k)
+            distance = presence * (value - consensus)
+            # One of rounding size is 0.
+            distance = simd.where(abs(distance) > 1e-13 * abs(consensus), distance, 0.0)
+            distances, awake = distances + abs(distance), awake + presence
+            if len(row.values) <= MOST_EXPERTS:
+                simd.store(inputs, FIRST_EXPERT + k, distance)
+        spread, usual = simd.total(distances) / simd.total(awake), USUAL_SPREADS * seen.spread
         return consensus, spread, usual / spread if spread > usual > 0 else 1.0
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
@@ -152,18 +158,3 @@ class ExpertFilter(NamedTuple):
         rest = (1 - olframe.total(out)) / awake
         for k in range(len(out)):
             out[k] += row.presence(k) * rest
-
-
-@olframe.kernel
-def _distance(row: olframe.Row, k: int, consensus: float) -> float:
-    """An expert's, or 0 if it is of rounding size."""
-    distance = row.presence(k) * (row.values[k] - consensus)
-    return distance if abs(distance) > 1e-13 * abs(consensus) else 0.0
-
-
-@olframe.kernel(reorder=True)
-def _spread(row: olframe.Row, consensus: float) -> float:
-    distances = awake = 0.0
-    for k in range(len(row.values)):
-        distances, awake = distances + abs(_distance(row, k, consensus)), awake + row.presence(k)
-    return distances / awake

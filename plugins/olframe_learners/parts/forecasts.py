@@ -1,12 +1,9 @@
 """What learners on experts read from a row of forecasts."""
 
-from typing import Any
-
-import numpy as np
+import math
 
 import olframe
-
-LAST_RANK = np.int64(2**63 - 1)
+from olframe import simd
 
 
 def require_experts(game: olframe.Game) -> None:
@@ -16,56 +13,55 @@ def require_experts(game: olframe.Game) -> None:
 
 @olframe.kernel
 def mean_of(row: olframe.Row) -> float:
-    if row.complete():
-        return olframe.total(row.values) / len(row.values)
-    return olframe.dot(row.values, row.awake) / olframe.total(row.awake)
-
-
-@olframe.kernel
-def _rank(bits: Any) -> Any:
-    """Floats order as these integers do, whose extremes vectorise. It is its own inverse."""
-    return bits ^ ((bits >> 63) & LAST_RANK)
-
-
-@olframe.kernel
-def _ranked(rank: Any) -> float:
-    return np.int64(_rank(rank)).view(np.float64)
+    sums = awake = simd.full(0.0)
+    for k in range(0, len(row.values), simd.WIDTH):
+        value, presence = row.vectors(k)
+        sums, awake = sums + presence * value, awake + presence
+    return simd.total(sums) / simd.total(awake)
 
 
 @olframe.kernel
 def span_of(row: olframe.Row) -> tuple[float, float]:
     """The least and the greatest forecast of the experts awake."""
-    low, high = LAST_RANK, -LAST_RANK
-    for k in range(len(row.values)):
-        rank, awake = _rank(np.float64(row.values[k]).view(np.int64)), row.presence(k) > 0
-        low, high = min(low, rank if awake else LAST_RANK), max(high, rank if awake else -LAST_RANK)
-    return _ranked(low), _ranked(high)
+    low, high = simd.full(math.inf), simd.full(-math.inf)
+    for k in range(0, len(row.values), simd.WIDTH):
+        value, presence = row.vectors(k)
+        low = simd.where((presence > 0) & (value < low), value, low)
+        high = simd.where((presence > 0) & (value > high), value, high)
+    return simd.least(low), simd.largest(high)
 
 
-@olframe.kernel(reorder=True)
+@olframe.kernel
 def _split(row: olframe.Row, pivot: float) -> tuple[float, float, float]:
     """How many experts forecast at most the pivot, and the nearest forecast on each side of it."""
-    count, below, above = 0.0, -LAST_RANK, LAST_RANK
-    for k in range(len(row.values)):
-        value, presence = row.values[k], row.presence(k)
-        rank = _rank(np.float64(value).view(np.int64))
-        count += presence if value <= pivot else 0.0
-        below = max(below, rank if (value <= pivot) & (presence > 0) else -LAST_RANK)
-        above = min(above, rank if (value > pivot) & (presence > 0) else LAST_RANK)
-    return count, _ranked(below), _ranked(above)
+    count, below, above = simd.full(0.0), simd.full(-math.inf), simd.full(math.inf)
+    for k in range(0, len(row.values), simd.WIDTH):
+        value, presence = row.vectors(k)
+        awake, lower = presence > 0, value <= pivot
+        count += simd.where(lower, presence, 0.0)
+        below = simd.maximum(below, simd.where(awake & lower, value, -math.inf))
+        above = simd.minimum(above, simd.where(awake & ~lower, value, math.inf))
+    return simd.total(count), simd.largest(below), simd.least(above)
 
 
 @olframe.kernel
 def medians_of(row: olframe.Row) -> tuple[float, float]:
-    """The lower and the upper median, by halving a range whose ends are forecasts."""
-    half = (len(row.values) if row.complete() else olframe.total(row.awake)) / 2
-    low, high = span_of(row)
+    """The lower and the upper median, by narrowing a range whose ends are forecasts."""
+    awake = len(row.values) if row.complete() else olframe.total(row.awake)
+    (low, high), half = span_of(row), awake / 2
+    before, through, turn = 0.0, awake, 0
     while low < high:
-        middle = (low + high) / 2
-        count, below, above = _split(row, middle if middle < high else low)
+        # Guess as if the forecasts in the range were spread evenly. Halve it if that is slow.
+        turn += 1
+        share = (half - before) / (through - before) if turn < 6 else 0.5
+        pivot = low + share * (high - low)
+        count, below, above = _split(row, pivot if low <= pivot < high else low)
         if abs(count - half) <= 1e-9 * half:
             return below, above
-        low, high = (low, below) if count > half else (above, high)
+        if count > half:
+            high, through = below, count
+        else:
+            low, before = above, count
     return low, low
 
 

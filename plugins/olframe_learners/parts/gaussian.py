@@ -11,7 +11,8 @@ from olframe import Array, simd
 class Gaussian(NamedTuple):
     """The first `size` coordinates are in use, and `gain` is working space.
 
-    Each vector and row has room for `olframe.padded(size)` numbers, and the rest of it is 0.
+    Each vector and row has room for `olframe.padded(size)` numbers, and the rows come in fours.
+    The rest is 0.
     """
 
     mean: Array
@@ -81,18 +82,33 @@ def _dot(left: Array, right: Array, size: int) -> float:
     return simd.total(sums)
 
 
-@olframe.kernel
+@olframe.kernel(reorder=True)
 def _multiply(symmetric: Array, vector: Array, out: Array, size: int) -> None:
+    """Four rows at a time, as the sum would otherwise wait for itself."""
+    width = symmetric.shape[1]
     for k in range(0, size, simd.WIDTH):
-        sums = simd.full(0.0)
-        for i in range(size):
-            sums += simd.load(symmetric[i], k) * vector[i]
-        simd.store(out, k, sums)
+        a = b = c = d = simd.full(0.0)
+        for i in range(0, size, 4):
+            a += simd.load(symmetric, i * width + k) * vector.flat[i]
+            b += simd.load(symmetric, (i + 1) * width + k) * vector.flat[i + 1]
+            c += simd.load(symmetric, (i + 2) * width + k) * vector.flat[i + 2]
+            d += simd.load(symmetric, (i + 3) * width + k) * vector.flat[i + 3]
+        simd.store(out, k, (a + b) + (c + d))
 
 
 @olframe.kernel
 def _subtract_outer(matrix: Array, vector: Array, size: int) -> None:
-    for k in range(0, size, simd.WIDTH):
-        own = simd.load(vector, k)
-        for i in range(size):
-            simd.store(matrix[i], k, simd.load(matrix[i], k) - own * vector[i])
+    width = matrix.shape[1]
+    for i in range(0, size, 4):
+        a, b, c, d = vector.flat[i], vector.flat[i + 1], vector.flat[i + 2], vector.flat[i + 3]
+        for k in range(0, size, simd.WIDTH):
+            own, at = simd.load(vector, k), i * width + k
+            _subtract(matrix, at, a * own)
+            _subtract(matrix, at + width, b * own)
+            _subtract(matrix, at + 2 * width, c * own)
+            _subtract(matrix, at + 3 * width, d * own)
+
+
+@olframe.kernel
+def _subtract(matrix: Array, at: int, vector: simd.Vector) -> None:
+    simd.store(matrix, at, simd.load(matrix, at) - vector)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import olframe
-from olframe import Array
+from olframe import Array, simd
 from olframe_learners.parts.constants import (
     BUDGET,
     DECISIVE,
@@ -73,7 +73,7 @@ class HorizonRule(NamedTuple):
 
     def combine(self, ahead: float, kept: float, note: Array) -> float:
         """The forecast, from the kept model's and from the members' forecasts in the note."""
-        band, size, mixed = band_of(ahead), len(self.scratch), 0.0
+        band, size, mixed = band_of(ahead), 1 + len(self.kept), 0.0
         note[BAND], note[KEPT] = band, kept
         for k in range(size):
             mixed += self.rules[band, WEIGHT, k] * note[KEPT + k]
@@ -100,7 +100,7 @@ class HorizonRule(NamedTuple):
 
         The steady members are judged among themselves too, on their `present` forecasts.
         """
-        seen, issued, size = self.seen, feedback.issued, len(self.scratch)
+        seen, issued, size = self.seen, feedback.issued, 1 + len(self.kept)
         steady = self.rules[STEADY, WEIGHT]
         seen.rounds += 1
         # As a loop, all this is compiled once.
@@ -117,16 +117,16 @@ class HorizonRule(NamedTuple):
                     self.gates[rule, COST] += feedback.loss_at(issued[PLAYED]) - loss
             if rule == 0 or (turn and self.sparing):
                 self.set_gate(rule, feedback.loss_at(forecasts[0]) - loss)
-            slope, regrets = (
-                seen.emphasis * feedback.slope_at(mixed),
-                self.scratch[: len(forecasts)],
-            )
-            for k in range(len(regrets)):
+            slope, sizes = seen.emphasis * feedback.slope_at(mixed), simd.full(0.0)
+            for k in range(0, size, simd.WIDTH):
+                lead = mixed - simd.load_rest(forecasts, k)
+                judged = simd.load_rest(self.steady, k) > 0 if turn else simd.lanes() < size - k
                 # A difference of rounding size is no regret: the rates would make much of it.
-                lead = mixed - forecasts[k]
-                counts = abs(lead) > 1e-13 * abs(mixed) and (turn == 0 or self.steady[k])
-                regrets[k] = slope * lead if counts else 0.0
-            self.step(rule, regrets, self.rules[STEADY, REGRET] if turn else issued[KEPT + size :])
+                regret = simd.where(judged & (abs(lead) > 1e-13 * abs(mixed)), slope * lead, 0.0)
+                simd.store(self.scratch, k, regret)
+                sizes = simd.maximum(sizes, abs(regret))
+            stood = self.rules[STEADY, REGRET] if turn else issued[KEPT + size : KEPT + 2 * size]
+            self.step(rule, simd.largest(sizes), stood)
         self.average()
 
     def follow_loss(self, loss: float) -> None:
@@ -159,26 +159,33 @@ class HorizonRule(NamedTuple):
         if gate[COST] > (BUDGET + 2 * TAX * root) * seen.peak_loss:
             gate[SHARE] = 1.0
 
-    def step(self, rule: int, regrets: Array, stood: Array) -> None:
+    def step(self, rule: int, size: float, stood: Array) -> None:
+        """Count the regrets in `scratch`, the largest of which has this size."""
         table, before = self.rules[rule], self.gates[rule, LARGEST]
-        size = olframe.largest_magnitude(regrets)
         if not 0 < size < 1e150:
             return
         shrink = LEAP * before / size if size > LEAP * before > 0 else 1.0
         largest = self.gates[rule, LARGEST] = max(before, shrink * size)
-        mass = 0.0
-        for k in range(len(regrets)):
-            regret = shrink * regrets[k]
+        masses = simd.full(0.0)
+        for k in range(0, len(self.scratch), simd.WIDTH):
+            regret, summed = shrink * simd.load(self.scratch, k), simd.load(table[REGRET], k)
             # Rows whose forecasts were all out before their labels came are not separate evidence.
-            table[OVERLAP, k] += 2 * regret * (table[REGRET, k] - stood[k])
-            table[MOST_OVERLAP, k] = max(table[MOST_OVERLAP, k], table[OVERLAP, k])
-            table[REGRET, k] += regret
-            table[SQUARES, k] += regret**2
-            variance = table[SQUARES, k] + table[MOST_OVERLAP, k]
-            handicap = DOUBT * math.sqrt(variance) if k else -HEAD_START * largest
-            lead = max(table[REGRET, k] - handicap, 0.0)
-            table[WEIGHT, k] = lead * largest / (variance + largest**2 + 1e-300)
-            mass += table[WEIGHT, k]
+            since = summed - simd.load_rest(stood, k)
+            overlap = simd.load(table[OVERLAP], k) + 2 * regret * since
+            most_overlap = simd.maximum(simd.load(table[MOST_OVERLAP], k), overlap)
+            squares = simd.load(table[SQUARES], k) + regret**2
+            variance = squares + most_overlap
+            handicap = DOUBT * simd.sqrt(variance)
+            handicap = simd.where(simd.lanes() == -k, -HEAD_START * largest, handicap)
+            lead = simd.maximum(summed + regret - handicap, 0.0)
+            weight = lead * largest / (variance + largest**2 + 1e-300)
+            masses += weight
+            simd.store(table[OVERLAP], k, overlap)
+            simd.store(table[MOST_OVERLAP], k, most_overlap)
+            simd.store(table[REGRET], k, summed + regret)
+            simd.store(table[SQUARES], k, squares)
+            simd.store(table[WEIGHT], k, weight)
+        mass = simd.total(masses)
         if mass > 1e-300:
             olframe.rescale(table[WEIGHT], 1 / mass)
         else:
@@ -198,9 +205,10 @@ class HorizonRule(NamedTuple):
 
 def horizon_rule(steady: Array, sparing: bool) -> HorizonRule:
     """`steady` says which members are. The first must be, and is the favourite among them."""
-    rules, kept = np.zeros((HORIZONS + 1, WEIGHT + 1, 1 + len(steady))), np.zeros(len(steady))
+    room = olframe.padded(1 + len(steady))
+    rules, kept = olframe.zeros(HORIZONS + 1, WEIGHT + 1, room), np.zeros(len(steady))
     rules[:, WEIGHT, 0] = kept[0] = 1.0
     seen = olframe.scalars(rounds=0.0, loss=0.0, peak_loss=0.0, emphasis=1.0, steady_loss=0.0)
-    gates, scratch = np.zeros((HORIZONS + 1, SHARE + 1)), np.zeros(1 + len(steady))
+    gates, scratch = np.zeros((HORIZONS + 1, SHARE + 1)), olframe.zeros(room)
     gates[1:, SHARE] = 1.0
-    return HorizonRule(rules, gates, steady.copy(), sparing, kept, seen, scratch)
+    return HorizonRule(rules, gates, 1.0 * steady, sparing, kept, seen, scratch)
