@@ -6,6 +6,7 @@ numba would link and optimise each function, callees included, and generate mach
 never run. Leaving all that to the entry point more than halves the time to compile.
 """
 
+import collections
 import functools
 import operator
 from collections.abc import Callable
@@ -15,13 +16,18 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba import types
 from numba.core import config, ir
+from numba.core.analysis import must_use_alloca
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import get_definition, guard
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
 from numba.core.typing.templates import AttributeTemplate, make_overload_method_template
 from numba.core.untyped_passes import IRProcessing
-from numba.extending import infer_getattr, overload
+from numba.extending import infer_getattr, models, overload, register_model
+
+from olframe.jit.marks import CLASSES
 
 MANY_FUNCTIONS = 120
 """An entry point that inlines more is a large composite. Its many short loops gain nothing from
@@ -58,6 +64,23 @@ class _UnoptimisedLibrary(JITCodeLibrary):
         return whole
 
 
+@register_model(types.NamedTuple)
+class _WholeStates(models.TupleModel):
+    """A marked class is one argument. numba would take it apart and rebuild it at every call."""
+
+    def is_marked(self) -> bool:
+        return self.fe_type.instance_class in CLASSES
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type() if self.is_marked() else super().get_argument_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value if self.is_marked() else super().as_argument(builder, value)
+
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        return value if self.is_marked() else super().from_argument(builder, value)
+
+
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _Squares(FunctionPass):
     """Turns x**2 into x*x. numba would make a loop of it, which only unrolling removes."""
@@ -77,10 +100,36 @@ class _Squares(FunctionPass):
         return True
 
 
+class _RegisterLower(Lower):
+    """Keeps off the stack what the first block alone assigns, such as `self`.
+
+    LLVM would spend a third of its time taking such states apart to get them off again.
+    """
+
+    def _find_singly_assigned_variable(self) -> None:
+        super()._find_singly_assigned_variable()
+        targets = {
+            label: [it.target.name for it in block.find_insts(ir.Assign)]
+            for label, block in self.blocks.items()
+        }
+        counts = collections.Counter(name for names in targets.values() for name in names)
+        once = {name for name in targets[min(targets)] if counts[name] == 1}
+        self._singly_assigned_vars |= once - must_use_alloca(self.blocks)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _RegisterLowering(NativeLowering):
+    _name = "olframe_lowering"
+    lowering_class = _RegisterLower
+
+
 class Inlining(Compiler):
     def define_pipelines(self) -> list[Any]:
         (passes,) = super().define_pipelines()
         passes.add_pass_after(_Squares, IRProcessing)
+        passes.passes = [
+            (_RegisterLowering if it is NativeLowering else it, what) for it, what in passes.passes
+        ]
         passes.finalize()
         return [passes]
 
