@@ -44,7 +44,7 @@ def learned_rounds(x, y, experts):
             notes, labels = [], []
         elif rule.seen.rounds > rounds:
             released = withheld - guard.withheld.sum() if guard.seen.owed != owed else 0.0
-            start = 1 if experts else 2 * len(rule.kept) + 1
+            start = 2 if experts else 2 * len(rule.kept) + 1
             notes.append(played.notes[0, start:][: KEPT + 1 + len(rule.kept)].copy())
             labels.append(y[t] + owed + released - guard.seen.owed)
     return np.array(notes), np.array(labels)
