@@ -7,6 +7,7 @@ from olframe.engine.sources import LIMIT, NEW_COLUMN
 from olframe.errors import RowError
 from olframe.protocol.batch import Batch
 from olframe.protocol.game import MAX_DIM, Game
+from olframe.registry.specs import describe
 
 
 class DivergedError(RowError):
@@ -27,7 +28,7 @@ def refusal(game: Game, batch: Batch, row: int, reason: int) -> RowError:
             )
         if abs(one.y[0]) > LIMIT:
             return RowError(row, f"the label {one.y[0]:g} is beyond the limit of ±{LIMIT:g}")
-        name = type(game.loss).__name__.lower()
+        name = describe(game.loss)
         return RowError(row, f"the {name} loss is not defined for the label {one.y[0]:g}")
     if game.reacting:
         return RowError(row, f"the opponent's loss or gradient is NaN or beyond ±{LIMIT:g}")

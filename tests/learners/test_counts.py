@@ -49,9 +49,11 @@ def test_counts_that_are_all_zero_give_a_small_rate():
     assert 0 < np.median(olframe.learn(x, y, loss="poisson").model.predict(x)) < 0.002
 
 
-@pytest.mark.parametrize("run", [olframe.learn, olframe.aggregate])
-def test_a_negative_count_is_refused_by_row(run):
-    with pytest.raises(olframe.RowError, match=r"row 1.* not defined for the label -1"):
+@pytest.mark.parametrize(
+    ("run", "loss"), [(olframe.learn, "poisson"), (olframe.aggregate, "poisson-rate")]
+)
+def test_a_negative_count_is_refused_by_row(run, loss):
+    with pytest.raises(olframe.RowError, match=rf"row 1.* {loss} loss is not defined for .* -1"):
         run([[1.0], [2.0]], [0.0, -1.0], loss="poisson")
 
 
