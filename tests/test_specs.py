@@ -41,6 +41,7 @@ def test_a_spec_and_its_description_stand_for_the_same_plugin(kind, spec, canoni
     [
         ("sabao", "Did you mean saboa"),
         ("ogd:rate=1", "no parameter 'rate'. Its parameters: step, schedule, offset"),
+        ("ogd:z=1,y=1,x=1,w=1,v=1,u=1", "no parameter 'z'"),
         ("ogd:step", "should read key=value"),
         ("mix:members=(ogd;kt", "a parenthesis is not closed"),
         ("mix:members=(ogd;kt:nonsense=1)", "kt has no parameter 'nonsense'"),

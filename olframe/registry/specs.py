@@ -101,9 +101,9 @@ def resolve(kind: Kind, spec: Any) -> Any:
 def build(cls: type, settings: Mapping[str, Any]) -> Any:
     """A plugin object. Each setting is a value, or text to convert to its parameter's type."""
     parameters, name = parameters_of(cls), name_of(cls)
-    for key in settings.keys() - parameters.keys():
+    if unknown := [key for key in settings if key not in parameters]:
         known = f"Its parameters: {', '.join(parameters)}" if parameters else "It has none"
-        raise InputError(f"{name} has no parameter {key!r}. {known}")
+        raise InputError(f"{name} has no parameter {unknown[0]!r}. {known}")
     for key, field in parameters.items():
         if field.default is attrs.NOTHING and key not in settings:
             raise InputError(f"{name} needs the parameter {key}")
