@@ -405,8 +405,9 @@ def check_together(options: TableOptions, settings: ModelOptions) -> None:
             timed and not period and (options.block or settings.delay)
         ),
     }
-    for problem in (text for text, holds in problems.items() if holds):
-        raise InputError(problem)
+    for problem, holds in problems.items():
+        if holds:
+            raise InputError(problem)
 
 
 def among(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:

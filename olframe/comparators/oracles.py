@@ -15,12 +15,10 @@ from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch
 from olframe.protocol.loss import Loss
 
-EXPERT, CONVEX, LINEAR, SHIFTING = (
-    "best expert",
-    "best convex mix",
-    "best linear mix",
-    "best shifting",
-)
+EXPERT = "best expert"
+CONVEX = "best convex mix"
+LINEAR = "best linear mix"
+SHIFTING = "best shifting"
 
 
 class Oracle(NamedTuple):

@@ -78,10 +78,8 @@ class Rivals(Meter):
         """Each oracle's loss on every row of a series; NaN where a row was not scored."""
         losses = {}
         for name, oracle in self.found.get(series, {}).items():
-            scored, batch = (
-                np.concatenate([it for _, it in self._kept[series]]),
-                self._table(series),
-            )
+            scored = np.concatenate([it for _, it in self._kept[series]])
+            batch = self._table(series)
             losses[name] = np.full(len(scored), np.nan)
             weight = 1.0 if batch.weight is None else batch.weight
             losses[name][scored] = weight * self.loss.value(oracle.predictions, batch.y)

@@ -20,10 +20,8 @@ class Smooth:
         return self.exact(predictions)
 
     def expand(self, predictions: Array) -> tuple[Array, Array]:
-        slopes, curvatures = (
-            self.loss.slope(predictions, self.y),
-            self.loss.curvature(predictions, self.y),
-        )
+        slopes = self.loss.slope(predictions, self.y)
+        curvatures = self.loss.curvature(predictions, self.y)
         # Where the loss is straight, a row takes a secant's curvature for as long as the last step
         # foresaw a gentler slope for it. Without that, steps leap over a narrow bend.
         size = np.abs(slopes)

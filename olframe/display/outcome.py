@@ -90,10 +90,8 @@ def _coefficients(outcome: Outcome) -> Iterator[Table]:
     names = [f"q{group.quantiles[at]}" for at in levels] if group.quantiles else [heading]
     for key in keys:
         largest = outcome.largest_coefficients(key, SHOWN_COEFFICIENTS + 1)
-        values, biases = (
-            {name: it[levels] for name, it in largest.items()},
-            group.biases(key)[levels],
-        )
+        values = {name: it[levels] for name, it in largest.items()}
+        biases = group.biases(key)[levels]
         if len(levels) > 1 and all((it == it[0]).all() for it in values.values()):
             # A band around one forecast has the same weights at every level.
             offsets = {

@@ -39,10 +39,12 @@ def _default(field: Any) -> str:
 
 def _meaning(cls: type, field: Any) -> str:
     """A field's choices, and the docstring under it in its class or the nearest base."""
-    choices = " | ".join(re.findall(r"'([^']+)'", str(field.type))) * ("Literal" in str(field.type))
+    annotation = str(field.type)
+    choices = " | ".join(re.findall(r"'([^']+)'", annotation)) if "Literal" in annotation else ""
     pattern = rf'^    {field.name}:[^\n]*(?:\n        [^\n]*)*(?:\n    \))?\n    """(.*?)"""'
     for owner in cls.__mro__:
         source = inspect.getsource(owner) if field.name in inspect.get_annotations(owner) else ""
         if found := re.search(pattern, source, re.MULTILINE | re.DOTALL):
-            return f"{choices}. " * bool(choices) + " ".join(found[1].split())
+            meaning = " ".join(found[1].split())
+            return f"{choices}. {meaning}" if choices else meaning
     return choices

@@ -186,8 +186,7 @@ def _schema(kind: type) -> dict[str, pa.DataType]:
 
 
 def _values(column: Any) -> list[Any]:
-    if (
-        column.type == pa.string()
-    ):  # The writer puts an apostrophe before what looks like a formula.
+    if column.type == pa.string():
+        # The writer puts an apostrophe before what looks like a formula.
         column = pc.replace_substring_regex(column, r"^'([=+\-@\t\r])", r"\1")
     return (column.fill_null(math.nan) if column.type == pa.float64() else column).to_pylist()

@@ -51,10 +51,8 @@ class L1Gap(SolvingMeter):
         self.ball = (
             olframe.L1Ball(self.radius, free=game.domain.free) if self.radius else game.domain
         )
-        self.risk, self.past = (
-            world.risk,
-            None if world.risk else olframe.Past(game, frugal=self.frugal),
-        )
+        self.risk = world.risk
+        self.past = None if world.risk else olframe.Past(game, frugal=self.frugal)
         self.least = _least_risk(world, self.ball) if world.risk else 0.0
 
     def record(self, played: olframe.RoundsPlayed) -> None:

@@ -49,10 +49,7 @@ class OGD(olframe.Learner):
 
     def initial_state(self, game: olframe.Game) -> "Descent":
         schedule = ("adaptive", "sqrt", "inverse", "constant").index(self.schedule)
-        theta, seen = (
-            game.domain.centre(game.dim),
-            olframe.scalars(clock=self.offset + 0.0),
-        )
+        theta, seen = game.domain.centre(game.dim), olframe.scalars(clock=float(self.offset))
         return Descent(theta, seen, float(self._step(game)), schedule, game.domain.region)
 
 

@@ -82,11 +82,8 @@ class Supports(NamedTuple):
         return row.dot(self.scratch[0])
 
     def update(self, row: olframe.Row, feedback: olframe.Feedback) -> bool:
-        x, probed, regrets = (
-            row.dense(self.scratch[0]).values,
-            self.scratch[1],
-            self.scratch_regrets,
-        )
+        x = row.dense(self.scratch[0]).values
+        probed, regrets = self.scratch[1], self.scratch_regrets
         olframe.fill(probed, 0.0)
         for j in self.probes.order[: self.probes.size]:
             probed[j] = x[j]

@@ -80,11 +80,8 @@ class Particles(NamedTuple):
         t, exponents = seen.rounds, self.scratch
         for k in range(len(row.values)):
             history.features[row.column(k), t] = row.values[k]
-        history.labels[t], history.weights[t], history.bounds[t] = (
-            label,
-            feedback.weight,
-            seen.bound,
-        )
+        history.labels[t], history.weights[t] = label, feedback.weight
+        history.bounds[t] = seen.bound
         self.forecast(row)
         if label**2 > 1e-200:
             seen.bound = max(seen.bound, math.sqrt(2.0 ** math.ceil(math.log2(label**2))))
