@@ -78,6 +78,7 @@ def test_the_best_ranks_first_whether_that_is_the_least_or_the_most(series, step
     assert second.difference.mean == pytest.approx(second.score - first.score)
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_the_edge_and_playing_outside_the_ball_are_marked_everywhere(tmp_path, capsys):
     learners = f"{PLAIN}:Roaming", "ogd:step=100..1000", f"{PLAIN}:Descent"
     options = "--seeds=1", "--rounds=300", "--jobs=1", "--meter=regret", f"--out={tmp_path}"
@@ -128,6 +129,7 @@ def test_a_comparison_s_curves_differ_in_dash_and_marker(checkpoints, scale):
         np.testing.assert_array_equal(axes.lines[0].get_xdata(), [20, 40, 60, 80, 100])
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_latex_keeps_text_as_text_and_typesets_only_labels_that_ask(tmp_path):
     runs = [record(r"[a]_&%\b$", scale=1e3), record("b", scale=2e-8)]
     report.write(tmp_path, runs)
@@ -139,8 +141,8 @@ def test_latex_keeps_text_as_text_and_typesets_only_labels_that_ask(tmp_path):
     ]
 
 
-def test_latex_lists_a_table_s_forecasters(tmp_path, monkeypatch):
-    monkeypatch.setattr("olframe.report.folder.remake", lambda folder: None)
+@pytest.mark.usefixtures("blank_figures")
+def test_latex_lists_a_table_s_forecasters(tmp_path):
     x = np.array([[1.0, 3.0], [1.0, 3.0]])
     forecasts = report.ForecastRecorder(["near", "far"], olframe.resolve("losses", "square"))
     forecasts.add(olframe.Batch(x, np.zeros(2)), x.mean(axis=1), np.full((2, 2), 0.5))
