@@ -4,6 +4,7 @@ import doctest
 import importlib
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,21 +16,29 @@ from tests import reference
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PLAIN_COMMAND = re.compile(r"olframe [\w ,.:=/+-]+")
 
 
 def text_of(path):
     return path.read_text(encoding="utf-8")
 
 
+def as_python(commands, in_process):
+    """A new process spends longer on its imports than on most examples."""
+    lines = list(filter(None, commands.replace("\\\n", " ").splitlines()))
+    if in_process and all(map(PLAIN_COMMAND.fullmatch, lines)):
+        return "\n".join(f"assert _olframe({shlex.split(it)[1:]}) == 0" for it in lines)
+    return f"subprocess.run({['bash', '-e', '-o', 'pipefail', '-c', commands]!r}, check=True)"
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(text_of(p))], ids=lambda p: p.name
 )
 def test_a_page_s_examples_run_in_order(page, tmp_path):
-    """Its Python blocks share one process, and its shell blocks start from the same folder."""
-    script = ["import subprocess"]
+    """Its blocks share one folder and one process. The README's commands run in a real shell."""
+    script = ["import subprocess", "from olframe.cli import main as _olframe"]
     for language, code in BLOCK.findall(text_of(page)):
-        shell = f"subprocess.run({['bash', '-e', '-o', 'pipefail', '-c', code]!r}, check=True)"
-        script.append(code if language == "python" else shell)
+        script.append(code if language == "python" else as_python(code, page != PAGES[0]))
     (tmp_path / "page.py").write_text("\n".join(script), encoding="utf-8")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
