@@ -19,7 +19,7 @@ from olframe.protocol.parameters import parameters_of
 from olframe.registry.plugins import installed
 
 CLASSES = installed().classes
-LOSSES = [olframe.resolve("losses", name).for_one_class() for name in CLASSES["losses"]]
+LOSSES = dict.fromkeys(olframe.resolve("losses", it).for_one_class() for it in CLASSES["losses"])
 SCALE_FREE = {
     *("adahedge", "auto", "boa", "ewa", "fixed-share", "hedge"),
     *("ml-ewa", "ml-poly", "ridge", "squint", "squint-boa"),
@@ -117,7 +117,9 @@ def test_other_plugin(kind, name, tmp_path):
     elif "path" in parameters_of(CLASSES[kind][name]):
         (path := tmp_path / "rows.svm").write_text("1 0:1 2:0.5\n-2 1:3\n0.5 0:-1\n")
         name += f":path={path}"
-    assert_all_pass(checks.cases(olframe.resolve(kind, name)))
+    # The interpreter looks for a kernel's bad index, and all the meters have one kernel among them.
+    modes = ["compiled"] if kind == "meters" and name != "excess-risk" else checks.MODES
+    assert_all_pass(checks.cases(olframe.resolve(kind, name), modes=modes))
 
 
 @pytest.mark.parametrize("name", CLASSES["features"])

@@ -159,7 +159,7 @@ def test_every_check_has_a_faulty_learner():
     assert names == {check for _, check, _ in FAULTS}
 
 
-@pytest.mark.parametrize("case", checks.cases(Sound), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", checks.cases(Sound, kinds=2), ids=lambda case: case.name)
 def test_the_learner_without_those_faults_passes(case):
     case.run()
 

@@ -110,13 +110,13 @@ def test_one_wild_label_or_value_does_not_spoil_the_terms():
     assert np.mean(errors**2) < 0.1 * truth.var()
 
 
-def test_the_state_stops_growing(monkeypatch):
-    monkeypatch.setattr(window, "MOST_ROWS", 500)
-    monkeypatch.setattr(pairs, "MOST_SLOTS", 2048)
-    frame, y = features_data.clicks(8000, 200, 200)
-    state = fitted(frame, y, loss="logistic").stepper.player.state
-    assert len(state.window.outcomes) < 800
-    assert len(state.pairs.cells) == 2048
+def test_the_state_stops_growing():
+    """At the real limits: with others, this loop and the parts of all later ones compile again."""
+    ids = np.random.default_rng(0).integers(150, size=(2 * window.MOST_ROWS, 12))
+    frame = "id" + pd.DataFrame(ids, columns=list("abcdefghijkl")).astype(str)
+    state = fitted(frame, (ids[:, 0] + ids[:, 1]) % 2, loss="logistic").stepper.player.state
+    assert len(state.window.outcomes) < 1.6 * window.MOST_ROWS
+    assert len(state.pairs.cells) == pairs.MOST_SLOTS
     assert state.pairs.seen.crowded
     assert state.window.is_sound()
     assert state.pairs.is_sound()

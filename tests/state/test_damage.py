@@ -31,11 +31,8 @@ def leaves(node, path=()):
         yield path, node
 
 
-def replaced(path, value):
-    def change(document):
-        functools.reduce(operator.getitem, path[:-1], document)[path[-1]] = value
-
-    return change
+def replace(document, path, value):
+    functools.reduce(operator.getitem, path[:-1], document)[path[-1]] = value
 
 
 @pytest.fixture
@@ -99,8 +96,9 @@ def test_no_count_and_no_short_array_can_crash_a_run(name, tmp_path):
         else:
             spoilt = [10**8] if type(value) is int else []
         for other in spoilt:
+            replace(document, place, other)
             write_document(path, document)
-            resaved(replaced(place, other))(path)
+            replace(document, place, value)
             try:
                 Job.load(path, None, {})
                 model = olframe.load(path)
