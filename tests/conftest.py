@@ -8,6 +8,13 @@ pytest.register_assert_rewrite("tests.commands")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CONFORMANCE = "tests/test_conformance.py"
+AROUND_AUTO = (
+    f"{CONFORMANCE}::test_learner[auto]",
+    "tests/features/",
+    "tests/learners/test_auto.py",
+    "tests/test_adapters.py",
+)
+"""These compile the default learner inside other states. In one process they share its parts."""
 
 # The workers already fill the cores, and a second BLAS thread would spin on another's.
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -31,6 +38,8 @@ def pytest_xdist_make_scheduler(config, log):
 
     class ByFolder(LoadScopeScheduling):
         def _split_scope(self, nodeid):
+            if nodeid.startswith(AROUND_AUTO):
+                return "auto"
             if nodeid.startswith((CONFORMANCE, "tests/test_docs.py")):
                 return nodeid
             return "/".join(nodeid.partition("::")[0].split("/")[:2])
