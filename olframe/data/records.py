@@ -110,7 +110,8 @@ class RecordReader:
                 if (place := features.place_of_category(column, name)) >= 0:
                     entries[place] = entries.get(place, 0.0) + amount
         if learning and not schema.experts:
-            schema.keys.count_row([name for name in cells if name in numbers])
+            row = {k: it for k, it in cells.items() if k in numbers and not isinstance(it, str)}
+            schema.keys.count_row(row, len(numbers))
         return entries
 
     def _derived(self, cells: Cells, learning: bool) -> tuple[Cells, dict[str, dict[str, float]]]:

@@ -85,10 +85,13 @@ class RowPasses:
                 row.bytes[:] = row.pack(*x.values())
             except struct.error:
                 return None
-            if learning:
+            if learning and not self._experts:
                 census = self._schema.keys
-                census.rows += 1
-                census.entries += self._width
+                if census.trials or len(census.varied) < self._width:
+                    census.count_row(x, self._width)
+                else:
+                    census.rows += 1
+                    census.entries += self._width
             return row
         return None
 

@@ -108,7 +108,7 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
         "keys": {
             "rows": _ROWS_OF_A_TABLE,
             "entries": _ROWS_OF_A_TABLE * count,
-            "steady": list(features["numbers"]),
+            **dict.fromkeys(("steady", "varied"), tuple(features["numbers"])),
         },
     }
     series, ledgers, learned = [], [], 0
