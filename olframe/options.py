@@ -301,6 +301,10 @@ class RunOptions:
         EVERY,
         converter=Path,
     )
+    classes: Any = option(
+        list[str],
+        "The labels, such as red,green,blue, or repeat it for each. Of two, the negative is first.",
+    )
     awake: Any = option(
         Path,
         "A table with the same rows, giving how far each expert is awake, from 0 to 1.",

@@ -23,6 +23,7 @@ _BY_ROW = "sample_weight", "awake", "block"
 _OF_ONE_MODEL = {
     "learner",
     "loss",
+    "classes",
     "domain",
     "no_intercept",
     "delay",
@@ -53,7 +54,6 @@ def fit_rows(
     X: Any,
     y: Any,
     given: Mapping[str, Any],
-    classes: Sequence[Any] | None,
     keep_weights: bool,
     subscribers: Sequence[Any],
 ) -> Run:
@@ -63,7 +63,7 @@ def fit_rows(
         intercept=False if "no_intercept" in given else None,
         experts=experts,
         domain=given.get("domain"),
-        classes=classes,
+        classes=given.get("classes"),
         meters=given.get("meter", ()),
         subscribers=subscribers,
         debug="debug" in given,

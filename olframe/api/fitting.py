@@ -29,8 +29,8 @@ def learn(
     matrix, with the labels `y`. Each option of `olframe learn` is the keyword of the same name.
     Beside `y`, `sample_weight` and `block` may hold a value for each row.
 
-    `classes` are the two labels, negative first. `keep_weights` fills `run.weights` with the points
-    played. `subscribers` are told the events of every model.
+    `keep_weights` fills `run.weights` with the points played. `subscribers` are told the events of
+    every model.
 
     >>> run = learn([[1.0], [2.0], [3.0]], [2.0, 4.0, 6.0], "ogd", intercept=False)
     >>> run.predictions.round(2).tolist()
@@ -39,10 +39,11 @@ def learn(
     options = {
         "learner": learner,
         "loss": loss,
+        "classes": classes,
         "meter": meters,
         "no_intercept": not intercept,
     } | options
-    return _fit(LEARN, X, y, options, classes, keep_weights, subscribers)
+    return _fit(LEARN, X, y, options, keep_weights, subscribers)
 
 
 def aggregate(
@@ -66,8 +67,8 @@ def aggregate(
     >>> run.predictions.tolist(), run.model.coefficients.tolist()
     ([2.0, 1.0], [1.0, 0.0])
     """
-    options = {"learner": learner, "loss": loss, "meter": meters} | options
-    return _fit(AGGREGATE, forecasts, y, options, classes, keep_weights, subscribers)
+    options = {"learner": learner, "loss": loss, "classes": classes, "meter": meters} | options
+    return _fit(AGGREGATE, forecasts, y, options, keep_weights, subscribers)
 
 
 def predict(table: Any, state: str | os.PathLike[str], **options: Any) -> Run:
@@ -85,7 +86,6 @@ def _fit(
     data: Any,
     y: Any,
     options: dict[str, Any],
-    classes: Sequence[Any] | None,
     keep_weights: bool,
     subscribers: Sequence[Any],
 ) -> Run:
@@ -95,11 +95,11 @@ def _fit(
     if y is not None and "target" in given:
         raise InputError("give the labels or the name of their column, not both")
     if y is not None and takes_rows(data, given):
-        return fit_rows(command == AGGREGATE, data, y, given, classes, keep_weights, subscribers)
+        return fit_rows(command == AGGREGATE, data, y, given, keep_weights, subscribers)
     from olframe.api import tables  # It brings pyarrow, which is slow to import.
 
     if keep_weights and command == LEARN:
         raise InputError(
             "keep_weights needs rows in time order, their labels and no state or series"
         )
-    return tables.fit(command, data, y, given, classes, subscribers)
+    return tables.fit(command, data, y, given, subscribers)

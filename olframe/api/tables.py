@@ -32,11 +32,10 @@ def fit(
     data: Any,
     y: Any,
     given: dict[str, Any],
-    classes: Sequence[Any] | None,
     subscribers: Sequence[Any],
 ) -> Run:
     source = _source(data, y, given)
-    outcome = run_job(Request.of(command, source, given, kept=True), subscribers, classes=classes)
+    outcome = run_job(Request.of(command, source, given, kept=True), subscribers)
     result, group, frame = outcome.result, outcome.group, _frame_of(source, data)
     figures = {result.learner: result.final} | outcome.scoreboard.rivals
     if len(outcome.measured) > 1:

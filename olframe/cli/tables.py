@@ -15,6 +15,7 @@ Json = Annotated[
     bool, Parameter(name="--json", help="Print one JSON object instead of the summary.")
 ]
 PRINTED = Path("-")
+_MAY_OPEN_WITH_A_HYPHEN = "predictions", "weights", "coefficients", "missing", "bounds", "classes"
 _GROUPS = {cls: Group(name, sort_key=place) for place, (cls, name) in enumerate(GROUPS.items())}
 
 
@@ -23,8 +24,7 @@ def _flags(command: str) -> Any:
     fields = []
     for group, field in options_of(command):
         typed, meaning = field.metadata["typed"], field.metadata["meaning"]
-        # `--predictions -` and `--missing -` must be taken for values.
-        hyphen = field.name in ("predictions", "weights", "coefficients", "missing", "bounds")
+        hyphen = field.name in _MAY_OPEN_WITH_A_HYPHEN
         about = Parameter(help=meaning, group=_GROUPS[group], allow_leading_hyphen=hyphen)
         kind, default = (bool, False) if typed is bool else (typed | None, None)
         fields.append((field.name, Annotated[kind, about], default))
@@ -84,11 +84,14 @@ def _given(flags: Any) -> dict[str, Any]:
 def _run_and_show(command: str, file: Path, given: dict[str, Any], as_json: bool) -> None:
     spare_pandas()
     from olframe.cli.report import announce
+    from olframe.data.classes import classes_typed
     from olframe.display import watching
     from olframe.display.outcome import print_outcome
     from olframe.display.summary import print_json
     from olframe.jobs.running import Request, run_job
 
+    if "classes" in given:
+        given["classes"] = classes_typed(given["classes"])
     request = Request.of(command, file, given)
     prints = _prints(request)
     if as_json and prints:

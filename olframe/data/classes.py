@@ -38,11 +38,17 @@ class Classes:
         names = list(map(canonical, classes))
         if len(names) != 2 or _key(names[0]) == _key(names[1]):
             raise InputError(f"classes must be two labels, negative first, not {classes!r}")
+        if positive is not None and _key(canonical(positive)) != _key(names[1]):
+            raise InputError(f"--positive {positive} is not the second of the classes {classes!r}")
         return cls(names[1], names[0])
 
     @property
     def names(self) -> list[str]:
         return [name for name in (self.negative, self.positive) if name is not None]
+
+    def described(self) -> str:
+        sides = {"positive": self.positive, "negative": self.negative}
+        return " and ".join(f"the {side} class {quoted(it)}" for side, it in sides.items() if it)
 
     def meeting(self, labels: Sequence[Any], markers: Collection[str] = ()) -> "Classes":
         """With new labels on the sides that are free."""
@@ -57,6 +63,11 @@ class Classes:
             return Classes(*sorted(names[:2], key=_rank, reverse=True))
         is_positive = _key(names[0]) == "1" or names[0] in _POSITIVE
         return Classes(names[0], None) if is_positive else Classes(None, names[0])
+
+    def agrees_with(self, later: "Classes") -> bool:
+        """Whether each label that is known here has the same side there."""
+        pairs = (self.positive, later.positive), (self.negative, later.negative)
+        return all(_key(own) in (None, _key(other)) for own, other in pairs)
 
     def in_order(self) -> "Classes":
         """On the sides that the two would have taken had they been met together."""
@@ -180,6 +191,11 @@ def spelling(label: Any) -> str:
     if whole := _WHOLE.fullmatch(text):
         return str(int(whole[1]))
     return text.lower() if text.lower() in _TRUTH else text
+
+
+def classes_typed(words: Sequence[str]) -> list[Any]:
+    """Labels from the command line, as a table's would be read. One word is cut at its commas."""
+    return [_typed(spelling(it)) for it in (words[0].split(",") if len(words) == 1 else words)]
 
 
 def _storable(label: Any) -> Any:

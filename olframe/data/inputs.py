@@ -46,9 +46,19 @@ class Input(ExitStack):
     def is_pipe(self) -> bool:
         return isinstance(self.data, Path) and (str(self.data) == "-" or self.data.is_fifo())
 
+    @property
+    def is_rereadable(self) -> bool:
+        return not self.is_pipe or self._copy is not None
+
+    def again(self) -> "Input":
+        """The same data for another reader. It is closed with this one."""
+        other = Input(self.data, self.options, self.typed, self.keeps_empty_rows)
+        other._copy = self._copy
+        return self.enter_context(other)
+
     def make_rereadable(self) -> None:
         """Keep a copy of a pipe. Call it before `open`."""
-        if not self.is_pipe or self._copy:
+        if self.is_rereadable:
             return
         folder = self.enter_context(tempfile.TemporaryDirectory())
         self._copy = Path(folder, "input")

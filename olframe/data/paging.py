@@ -70,6 +70,10 @@ class Paging:
             return self._sorted(pages, self.roles.time, self.schema.times)
         return self._turned_if_backward(pages) if self._dates else pages
 
+    def of_column(self, name: str) -> Iterator[Page]:
+        """Pages of one column alone, in the table's own order."""
+        return self._read([name], []) if name in self._numbers else self._read([], [name])
+
     def _read(self, numbers: Sequence[str], texts: Sequence[str]) -> Iterator[Page]:
         table = self._unread.pop() if self._unread else self._reopen()
         table.respell(self._columns)

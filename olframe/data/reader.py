@@ -12,6 +12,7 @@ import pyarrow as pa
 from olframe.data.arranging import settle_layout
 from olframe.data.calendar import Calendar, Timing
 from olframe.data.cells import folded, quoted
+from olframe.data.classes import Classes
 from olframe.data.encoding import encode_indices, encode_labels, encode_page, encode_weights
 from olframe.data.inputs import Input
 from olframe.data.libsvm import LABEL, LibsvmFile
@@ -113,6 +114,22 @@ class Reader:
             yield rows
         if rows is None:
             raise InputError(f"{self.name} has no rows of data")
+
+    def classes_ahead(self, known: Classes) -> Classes:
+        """With the table's first labels, up to two in all. A pipe cannot be read ahead."""
+        if self.roles.target is None or not self.data.is_rereadable:
+            return known
+        target = self.roles.target
+        pages = (
+            self._paging.of_column(target)
+            if self._paging
+            else (lines.labels for lines in self._open().pages())
+        )
+        for page in pages:
+            known = known.meeting(page.coded(target)[0], self.schema.options.missing)
+            if len(known.names) == 2:
+                break
+        return known
 
     def notes(self) -> list[str]:
         """What was skipped, left out, turned round or kept apart."""

@@ -8,7 +8,7 @@ import attrs
 
 from olframe.announcements import phase
 from olframe.data.cells import folded
-from olframe.data.classes import canonical
+from olframe.data.classes import ManyClasses
 from olframe.data.schema import Schema
 from olframe.errors import InputError
 from olframe.jobs.ledger import Ledger
@@ -30,7 +30,7 @@ from olframe.options import (
 from olframe.registry.plugins import Kind
 from olframe.registry.specs import describe, resolve
 from olframe.state.damage import require
-from olframe.state.files import read_document
+from olframe.state.files import read_document, write_document
 
 _PLUGINS: dict[str, Kind] = {"learner": "learners", "loss": "losses", "domain": "domains"}
 _OPEN_TO_A_MODEL = {"target", "time", "sample_weight", "block", "delay"}
@@ -43,15 +43,16 @@ class Job:
     ledgers: dict[Key, Ledger] = attrs.Factory(dict)
     learned_elsewhere: int = 0
     """How many rows Python taught the models directly. No table can bring those back."""
+    mirror: "Job | None" = None
+    """While only one of two labels has come, the same job with that label on the other side."""
 
     @classmethod
-    def new(
-        cls, experts: bool, given: Mapping[str, Any], classes: Sequence[Any] | None = None
-    ) -> "Job":
+    def new(cls, experts: bool, given: Mapping[str, Any]) -> "Job":
         settings = resolved(ModelOptions(**among(ModelOptions, given)), experts)
         options = TableOptions(**among(TableOptions, given))
         check_together(options, settings)
-        return cls(new_forecaster(Schema.new(experts, options, settings.loss, classes), settings))
+        schema = Schema.new(experts, options, settings.loss, given.get("classes"))
+        return cls(new_forecaster(schema, settings))
 
     @classmethod
     @phase("opening the state")
@@ -61,17 +62,26 @@ class Job:
             name: resolve(kind, given[name]) for name, kind in _PLUGINS.items() if name in given
         }
         with read_document(state) as saved:
-            document = Document.restore(saved)
-            if experts not in (None, document.schema.experts):
-                command = AGGREGATE if document.schema.experts else LEARN
-                raise InputError(f"it belongs to `olframe {command}`: name another state file")
-            group = restored(_resumed(document, {**given, **plugins}))
-            ledgers = {tuple(it["key"]): Ledger.restore(it) for it in group.job.ledgers}
-            for key, ledger in ledgers.items():
-                ledger.check(len(group.games), group.outputs, group.schema.features.width)
-                require(
-                    group.seen(key) == ledger.count, "the ledger and the model count other rows"
-                )
+            choices = [saved, *filter(None, [saved.get("mirror")])]
+            jobs = [cls._restore(it, experts, {**given, **plugins}) for it in choices]
+            if "positive" in given or "classes" in given:
+                return _with_classes_given(jobs, given)
+        jobs[0].mirror = jobs[1] if jobs[1:] else None
+        return jobs[0]
+
+    @classmethod
+    def _restore(
+        cls, saved: dict[str, Any], experts: bool | None, given: Mapping[str, Any]
+    ) -> "Job":
+        document = Document.restore(saved)
+        if experts not in (None, document.schema.experts):
+            command = AGGREGATE if document.schema.experts else LEARN
+            raise InputError(f"it belongs to `olframe {command}`: name another state file")
+        group = restored(_resumed(document, given))
+        ledgers = {tuple(it["key"]): Ledger.restore(it) for it in group.job.ledgers}
+        for key, ledger in ledgers.items():
+            ledger.check(len(group.games), group.outputs, group.schema.features.width)
+            require(group.seen(key) == ledger.count, "the ledger and the model count other rows")
         return cls(group, ledgers, group.learned - group.job.learned)
 
     def take_levels(self, levels: tuple[float, ...], given: Mapping[str, Any]) -> None:
@@ -93,14 +103,37 @@ class Job:
         self.group.job = JobRecord(ledgers, self.group.learned - self.learned_elsewhere)
 
     def save(self, state: Path) -> None:
+        with phase("saving the state"):
+            write_document(state, self._document())
+
+    def _document(self) -> dict[str, Any]:
         self.record()
-        self.group.save(state)
+        mirror = {"mirror": self.mirror._document()} if self.mirror else {}
+        return self.group._document() | mirror
+
+
+def _with_classes_given(jobs: Sequence[Job], given: Mapping[str, Any]) -> Job:
+    """Of a job and its mirror, the one whose labels are, or can be put, as the options say."""
+    schema, loss = jobs[0].group.schema, jobs[0].group.games[0].loss
+    known, options = schema.classes, TableOptions(positive=given.get("positive"))
+    asked: Any = Schema.new(schema.experts, options, loss, given.get("classes")).classes
+    if isinstance(known, ManyClasses):
+        if asked.names == known.names[: known.declared]:
+            return jobs[0]
+        made = _typed("classes", tuple(known.names[: known.declared]))
+    else:
+        sides = asked.meeting(known.names)
+        for job in (it for it in jobs if it.group.take_sides(sides)):
+            job.group.schema.options = attrs.evolve(
+                job.group.schema.options, positive=sides.positive
+            )
+            return job
+        made = known.described()
+    raise InputError(f"it was made with {made}: use the same, or start another state file")
 
 
 def _resumed(document: Document, given: Mapping[str, Any]) -> Document:
-    schema = document.schema
-    if "positive" in given and canonical(given["positive"]) == schema.classes.positive:
-        given = {name: value for name, value in given.items() if name != "positive"}
+    schema, given = document.schema, {name: given[name] for name in given.keys() - {"positive"}}
     if schema.options.level and "by" in given:  # The levels may have been given as series.
         by = [it for it in texts(given["by"]) if folded(it) != folded(schema.options.level)]
         given = {**given, "by": by}

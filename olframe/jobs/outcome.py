@@ -142,7 +142,9 @@ class Outcome:
         notes += self._notes_on_rows() + self.findings.notes()
         sides = {"positive": schema.classes.positive, "negative": schema.classes.negative}
         if named := [f"the {side} class is {quoted(it)}" for side, it in sides.items() if it]:
-            notes.append(", ".join(named))
+            is_lone = len(named) == 1 and schema.options.positive is None
+            doubt = ", but the other label has not come, and may change that: --positive settles it"
+            notes.append(", ".join(named) + (doubt if is_lone else ""))
         if isinstance(known := schema.classes, ManyClasses) and (names := known.names):
             listed = [quoted(names[number]) for number in known.shown[:NAMED_CLASSES]]
             listed += [f"and {len(names) - NAMED_CLASSES:,} more"] if names[NAMED_CLASSES:] else []

@@ -19,6 +19,7 @@ from olframe.jobs.job import Job
 from olframe.jobs.outcome import Outcome
 from olframe.jobs.outputs import RowOutputs, coefficients_output, write_coefficients
 from olframe.jobs.reporting import JobReport
+from olframe.jobs.sides import is_undecided, settle_sides
 from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import Observers
 from olframe.options import AGGREGATE, PREDICT, RunOptions, among, given_options, is_timed
@@ -59,30 +60,32 @@ class Request:
         return {role: it for role, it in named.items() if isinstance(it, Path) and str(it) != "-"}
 
     @phase("reading the table")
-    def reader(self, stack: ExitStack, job: Job, rereads: bool = False) -> Reader:
-        schema, predicting = job.group.schema, self.command == PREDICT
-        keeps_empty_rows = predicting and not schema.options.by
-        data = stack.enter_context(Input(self.data, schema.options, self.given, keeps_empty_rows))
-        awake = None
+    def opened(self, stack: ExitStack, job: Job, rereads: bool = False) -> list[Input]:
+        """The table, and any table of awake levels."""
+        schema = job.group.schema
+        keeps_empty_rows = self.command == PREDICT and not schema.options.by
+        inputs = [Input(self.data, schema.options, self.given, keeps_empty_rows)]
         if self.run.awake is not None:
             if not schema.experts:
                 raise InputError(f"{self.run.state} has no experts, so --awake does not apply")
             options = attrs.evolve(schema.options, sheet=None)
-            awake = stack.enter_context(Input(self.run.awake, options, (), keeps_empty_rows))
-        for each in (data, awake) if rereads else ():
-            if each:
+            inputs.append(Input(self.run.awake, options, (), keeps_empty_rows))
+        for each in map(stack.enter_context, inputs):
+            if rereads:
                 each.make_rereadable()
-        loss = None if predicting else job.group.games[0].loss
-        reader = Reader(data, schema, loss, awake, settings=job.group.settings)
+        return inputs
+
+    @phase("reading the table")
+    def reader(self, inputs: Sequence[Input], job: Job) -> Reader:
+        group, (data, *awake) = job.group, (it.again() for it in inputs)
+        loss = None if self.command == PREDICT else group.games[0].loss
+        reader = Reader(data, group.schema, loss, next(iter(awake), None), settings=group.settings)
         job.take_levels(reader.pivoted.levels if reader.pivoted else (), self.given)
         return reader
 
 
 def run_job(
-    request: Request,
-    subscribers: Sequence[Any] = (),
-    displays: Sequence[Any] = (),
-    classes: Sequence[Any] | None = None,
+    request: Request, subscribers: Sequence[Any] = (), displays: Sequence[Any] = ()
 ) -> Outcome:
     """Forecast and learn a table's new rows. `displays` are subscribers too."""
     run = request.run
@@ -92,10 +95,8 @@ def run_job(
         stack.enter_context(jit.interpreted(run.debug))
         if run.state:
             stack.enter_context(locked(run.state))
-        job = _job(request, classes)
-        surveys = bool(job.ledgers) and not run.all_new
-        reader, group = request.reader(stack, job, rereads=surveys), job.group
-        update = catch_up(job, reader, run.ignore_revisions) if surveys else Update()
+        job, reader = _job_and_reader(request, stack)
+        group, update = job.group, _caught_up(job, reader, run)
         outcome, paths = Outcome(group, reader, update, run), (run.predictions, run.weights)
         outputs = RowOutputs(stack, group, reader, paths, request.kept)
         coefficients = coefficients_output(stack, group, reader.roles.by, run.coefficients, False)
@@ -114,13 +115,10 @@ def run_job(
             # Half-way through relearning, a ledger lacks forecasts that were issued.
             if run.state and not update.relearn:
                 due = _save_if_due(job, run.state, due)
-        options, settings = group.schema.options, group.settings
-        if not (options.block or settings.delay or is_timed(options, settings)):
-            group.flush()
-        job.record()
+        _end_table(job)
         # The state goes first: the files can be written again from it, and not it from them.
         if run.state:
-            group.save(run.state)
+            job.save(run.state)
         group.flush()
         outputs.finish()
         outcome.finish(group.finish())
@@ -132,12 +130,46 @@ def run_job(
     return outcome
 
 
-def _job(request: Request, classes: Sequence[Any] | None) -> Job:
+def _job_and_reader(request: Request, stack: ExitStack) -> tuple[Job, Reader]:
+    job, run = _job(request), request.run
+    undecided = is_undecided(job)
+    rereads = bool((job.ledgers and not run.all_new) or (undecided and run.state))
+    inputs = request.opened(stack, job, rereads)
+    reader = request.reader(inputs, job)
+    if not undecided:
+        return job, reader
+
+    def teach(mirror: Job) -> None:
+        own = request.reader(inputs, mirror)
+        dispatcher = Dispatcher(mirror, _caught_up(mirror, own, run), weighed=True, records=True)
+        mirror.group.start(own.name, Observers(), records=True)
+        for rows in own:
+            dispatcher.play(rows)
+        _end_table(mirror)
+
+    chosen = settle_sides(job, reader, lambda: _job(request), teach if run.state else None)
+    return chosen, reader if chosen is job else request.reader(inputs, chosen)
+
+
+def _caught_up(job: Job, reader: Reader, run: RunOptions) -> Update:
+    surveys = job.ledgers and not run.all_new
+    return catch_up(job, reader, run.ignore_revisions) if surveys else Update()
+
+
+def _end_table(job: Job) -> None:
+    """Learn the last labels, unless blocks or times hold them back for the next run."""
+    options, settings = job.group.schema.options, job.group.settings
+    if not (options.block or settings.delay or is_timed(options, settings)):
+        job.group.flush()
+    job.record()
+
+
+def _job(request: Request) -> Job:
     state, experts = request.run.state, request.command == AGGREGATE
     if state and state.exists():
         job = Job.load(state, experts, request.given)
     else:
-        job = Job.new(experts, request.given, classes)
+        job = Job.new(experts, request.given)
     if request.run.all_new and job.group.schema.options.time:
         raise InputError("--all-new is for files without --time: a row's time says if it is new")
     return job
@@ -165,7 +197,7 @@ def predict_table(request: Request) -> tuple[Forecaster, Reader, RowOutputs]:
         if request.run.weights and not group.schema.experts:
             raise InputError(f"{state} has no experts, so --weights does not apply")
         group.flush()
-        reader = request.reader(stack, job)
+        reader = request.reader(request.opened(stack, job), job)
         outputs = RowOutputs(stack, group, reader, paths, request.kept)
         for rows in reader:
             outputs.add(rows, predicted(job, rows, outputs.weights.wanted))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from olframe.data.classes import Classes
 from olframe.data.schema import Schema
 from olframe.data.series import Key, Series
 from olframe.geometry.vectors import Array
@@ -80,6 +81,13 @@ class Forecaster(Storable):
         before = self.learned
         self._flush()
         self.job = attrs.evolve(self.job, learned=self.job.learned + self.learned - before)
+
+    def take_sides(self, classes: Classes) -> bool:
+        """Put two labels on these sides, and say so, unless one was learned on the other."""
+        known: Any = self.schema.classes
+        if known.agrees_with(classes):
+            self.schema.classes = classes
+        return self.schema.classes == classes
 
     def is_too_late(self, cases: Cases) -> Array:
         """Whether each row's forecast would know a label that it must not."""
@@ -166,6 +174,9 @@ class OneModel(Forecaster):
     @property
     def learned(self) -> int:
         return self.model.stepper.learned
+
+    def take_sides(self, classes: Classes) -> bool:
+        return self.model._labels.take_sides(classes)
 
     def series_keys(self) -> list[Key]:
         return [()]

@@ -50,6 +50,18 @@ class Labels:
         if self._stepper.game.loss.binary and not self._schema.classes.names:
             self._opening = []
 
+    def take_sides(self, classes: Classes) -> bool:
+        """Settle the sides so, unless a label would change sides whose rows were not kept."""
+        known: Any = self._schema.classes
+        opening, self._opening = self._opening, None
+        if known.agrees_with(classes):
+            self._schema.classes = classes
+        elif opening is not None:
+            self._schema.classes = classes
+            self._stepper.start_again([attrs.evolve(batch, y=-batch.y) for batch in opening])
+            self._swapped()
+        return self._schema.classes == classes
+
     def one(self, y: Any) -> float:
         if not self._are_classes:
             return self._number(y)
@@ -116,12 +128,8 @@ class Labels:
         schema.classes = met
         if self._opening is None or not isinstance(met, Classes) or len(met.names) < 2:
             return labels
-        opening, self._opening, schema.classes = self._opening, None, met.in_order()
-        if schema.classes == met:
-            return labels
-        self._stepper.start_again([attrs.evolve(batch, y=-batch.y) for batch in opening])
-        self._swapped()
-        return -labels
+        self.take_sides(met.in_order())
+        return labels if schema.classes == met else -labels
 
 
 def one_for_each_row(values: Any, count: int) -> Array:
