@@ -289,6 +289,14 @@ class ModelOptions:
     given_quantiles: bool = option(
         bool, "Whether the experts forecast the quantiles themselves.", [], default=False
     )
+    separate_levels: bool = option(
+        bool, "Whether each level has a learner and no band, as in format 1.", [], default=False
+    )
+
+    @property
+    def has_bands(self) -> bool:
+        """Whether the quantiles are calibrated around one point forecast."""
+        return bool(self.quantiles) and not (self.given_quantiles or self.separate_levels)
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -48,15 +48,14 @@ class Group(Forecaster):
     """
 
     def __init__(
-        self, schema: Schema, settings: ModelOptions, job: JobRecord | None = None, banks: int = 0
+        self, schema: Schema, settings: ModelOptions, job: JobRecord | None = None
     ) -> None:
-        """`banks` is how many learners each series had when it was saved."""
         super().__init__(schema, settings, job)
         loss = self.games[0].loss
         if settings.bounds and type(loss).output is not Loss.output:
             raise InputError("--bounds needs a loss whose predictions are the forecasts themselves")
         self._lock, self._debug = threading.RLock(), jit.interpreting()
-        self._panel = Panel(schema, settings, self._learners_games(banks))
+        self._panel = Panel(schema, settings, self._learners_games())
         self._numbers: dict[Key, int] = {}
         self._seen = self._played = np.empty(0, np.int64)
         """By series, how many rows tables have given it; and how many it has had in all."""
@@ -230,11 +229,11 @@ class Group(Forecaster):
         series = dict.fromkeys(self._numbers, ())
         return Document(self.schema, self.settings, series, self.job, panel).export()
 
-    def _learners_games(self, banks: int) -> list[Game]:
-        """Bands lie around one forecast; or, if several were saved, around their mean."""
+    def _learners_games(self) -> list[Game]:
+        """Bands lie around one forecast."""
         if self.settings.given_quantiles:
             return [attrs.evolve(game, quantile_experts=True) for game in self.games]
-        if not self.quantiles or banks > 1:
+        if not self.settings.has_bands:
             return self.games
         point = attrs.evolve(self.settings, quantiles=(), loss=resolve("losses", "square"))
         return games(point, self.schema.experts)
@@ -329,7 +328,7 @@ def restored(document: Document) -> Forecaster:
         one = OneModel.new(schema, settings, document.job)
         one.model.restore(document.series[()][0])
         return one
-    group = Group(schema, settings, document.job, len(document.panel["learners"]["own"]))
+    group = Group(schema, settings, document.job)
     group.restore(document.series, document.panel)
     return group
 

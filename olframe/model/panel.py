@@ -33,8 +33,7 @@ class Panel:
         self.schema, self.settings = schema, settings
         self.own = Levels("own", schema.learner(settings.learner), games, schema)
         self.pooling = Pooling(self.own) if settings.pool else None
-        has_bands = settings.quantiles and not settings.given_quantiles
-        self.bands = Bands(settings.quantiles, settings.pool) if has_bands else None
+        self.bands = Bands(settings.quantiles, settings.pool) if settings.has_bands else None
         self.backlog: Backlog | None = None
         self.learned = 0
         self.newest = Tallies([-np.inf])
@@ -81,7 +80,7 @@ class Panel:
         points = self.pooling.points(series, points) if self.pooling else points
         if not self.bands:
             return points
-        points = np.tile(points.mean(axis=0), (len(self.bands.levels), 1))
+        points = np.tile(points, (len(self.bands.levels), 1))
         if self.own.games[0].intercept:
             points[:, 0] += self._offsets(self.bands, series)
         return points
@@ -89,14 +88,14 @@ class Panel:
     def terms(self, series: int) -> list[list[Term]]:
         """Features are for streams, which have no pool and one learner for all of a band."""
         terms = self.own.terms(series)
-        return terms[:1] * len(self.bands.levels) if self.bands else terms
+        return terms * len(self.bands.levels) if self.bands else terms
 
     def biases(self, series: int) -> Array:
         biases = self.own.biases(series)
         biases = self.pooling.biases(series, biases) if self.pooling else biases
         if not self.bands:
             return biases
-        return biases.mean() + self._offsets(self.bands, series) * (not self.own.games[0].intercept)
+        return biases + self._offsets(self.bands, series) * (not self.own.games[0].intercept)
 
     def forget(self, series: Array) -> None:
         """For series that are not pooled."""
@@ -169,7 +168,7 @@ class Panel:
         return Mix(predictions, mix.weights)
 
     def _with_bands(self, bands: Bands, plan: Plan, mix: Mix) -> Mix:
-        centres, series = mix.predictions.mean(axis=1), plan.rows.series
+        centres, series = mix.predictions[:, 0], plan.rows.series
         quantiles = bands.play(
             plan, centres, plan.rows.heard()[:, 0] if self.schema.experts else None
         )
@@ -177,8 +176,7 @@ class Panel:
             numbers, places = np.unique(series, return_inverse=True)
             widening = np.array(list(map(self._widening, numbers.tolist())))[places]
             quantiles = centres[:, None] + widening[:, None] * (quantiles - centres[:, None])
-        weights = mix.weights.mean(axis=1, keepdims=True)
-        return Mix(quantiles, np.repeat(weights, len(bands.levels), axis=1))
+        return Mix(quantiles, np.repeat(mix.weights, len(bands.levels), axis=1))
 
     def _offsets(self, bands: Bands, series: int) -> Array:
         return self._widening(series) * bands.offsets(series)

@@ -130,6 +130,7 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
             **{name: settings[name] for name in ("learner", "loss", "quantiles", "delay")},
             "domain": _domain("simplex" if settings["experts"] else "everywhere", {}),
             "no_intercept": not settings["intercept"],
+            "separate_levels": bool(settings["quantiles"]),
         },
         "series": series,
         "job": {"learned": learned, "ledgers": ledgers},

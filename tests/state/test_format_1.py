@@ -16,7 +16,6 @@ with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
     FILES = {it.name: archive.extractfile(it).read() for it in archive}
 CONTINUATIONS = json.loads(FILES["continuations.json"])
 SCENARIOS = scenarios({name.split(" on ")[0] for name in CONTINUATIONS if "," not in name})
-COMING = np.arange(len(Y)) >= SAVED_AT
 # The order in which compiled sums are taken depends on the processor.
 ROUNDING = {"rtol": 1e-9, "atol": 1e-12}
 
@@ -24,16 +23,6 @@ ROUNDING = {"rtol": 1e-9, "atol": 1e-12}
 MIGRATED = [
     name for name in CONTINUATIONS if re.search("auto|active-set|kalman|meta-descent", name)
 ]
-BANDS = "job, quantiles"
-
-
-def test_quantiles_keep_what_was_issued_and_become_bands_around_what_was_learned(tmp_path):
-    (path := tmp_path / "state.olf").write_bytes(FILES[f"{BANDS}.olf"])
-    now, then = SCENARIOS[BANDS].carry_on(path), np.reshape(CONTINUATIONS[BANDS], (-1, 3))
-    np.testing.assert_allclose(now[:SAVED_AT], then[:SAVED_AT], **ROUNDING)
-    np.testing.assert_allclose(now[SAVED_AT:, 1], then[SAVED_AT:].mean(axis=1), atol=0.03)
-    own, old = (np.mean((it[:, 0] <= Y) & (it[:, 2] >= Y), where=COMING) for it in (now, then))
-    assert abs(own - 0.8) < abs(old - 0.8)
 
 
 @pytest.mark.parametrize("name", MIGRATED)
@@ -47,7 +36,7 @@ def test_a_rebuilt_learner_keeps_what_it_learned_and_issued(name, tmp_path):
     assert own <= 1.15 * old
 
 
-@pytest.mark.parametrize("name", sorted(CONTINUATIONS.keys() - {*MIGRATED, BANDS}))
+@pytest.mark.parametrize("name", sorted(CONTINUATIONS.keys() - {*MIGRATED}))
 def test_a_state_carries_on_as_its_release_did(name, tmp_path):
     (path := tmp_path / "state.olf").write_bytes(FILES[f"{name}.olf"])
     carried_on = np.ravel(SCENARIOS[name].carry_on(path))
