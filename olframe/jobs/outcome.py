@@ -1,6 +1,7 @@
 """What one run over a table came to."""
 
 import heapq
+import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping
@@ -22,7 +23,7 @@ from olframe.jobs.scoring import Scoreboard
 from olframe.jobs.series import Forecasts
 from olframe.model.forecaster import Forecaster
 from olframe.model.stepping import coordinate_names
-from olframe.model.terms import named_terms
+from olframe.model.terms import named_terms, shortened
 from olframe.options import RunOptions
 from olframe.protocol.feature import Term
 from olframe.protocol.result import Result
@@ -92,33 +93,33 @@ class Outcome:
         return f"{series_name(key)} q{quantiles[level]}".strip() if quantiles else series_name(key)
 
     def largest_coefficients(self, key: Key, count: int) -> dict[str, Array]:
-        """By name, with a value for each quantile. Zeros are left out unless they are experts'."""
+        """By short name, with a value for each quantile. Only experts' zeros are listed."""
+        terms = [list(map(shortened, own)) for own in self.group.terms(key)]
         if self.group.games[0].classes:
             named = {
                 f"{label}: {name}": it
-                for label, own in self._by_class(key, count).items()
+                for label, own in self._by_class(key, terms, count).items()
                 for name, it in own.items()
             }
             largest = sorted(named, key=lambda name: -abs(named[name]))[:count]
             return {name: np.array([named[name]]) for name in largest}
-        return self._largest(self.group.points(key), self.group.terms(key)[0], count)
+        return self._largest(self.group.points(key), terms[0], count)
 
-    def _by_class(self, key: Key, count: int) -> dict[str, dict[str, float]]:
-        parts = self.group.classes_of(key), self.group.points(key), self.group.terms(key)
+    def _by_class(self, key: Key, terms: list[list[Term]], count: int) -> dict[str, Any]:
+        parts = self.group.classes_of(key), self.group.points(key), terms
         return {
             spelling(label): {
-                name: it.item() for name, it in self._largest(point[None], terms, count).items()
+                name: it.item() for name, it in self._largest(point[None], own, count).items()
             }
-            for label, point, terms in zip(*parts, strict=True)
+            for label, point, own in zip(*parts, strict=True)
         }
 
     def _coefficients_as_json(self, key: Key) -> dict[str, Any]:
-        schema = self.group.schema
+        schema, terms = self.group.schema, self.group.terms(key)
         if self.group.games[0].classes:
-            return self._by_class(key, LISTED)
-        largest = self.largest_coefficients(
-            key, schema.features.width if schema.experts else LISTED
-        )
+            return self._by_class(key, terms, LISTED)
+        count = schema.features.width if schema.experts else LISTED
+        largest = self._largest(self.group.points(key), terms[0], count)
         return {name: _by_quantile(it, self.group.quantiles) for name, it in largest.items()}
 
     def _largest(self, points: Array, terms: list[Term], count: int) -> dict[str, Array]:
@@ -149,6 +150,9 @@ class Outcome:
             listed = [quoted(names[number]) for number in known.shown[:NAMED_CLASSES]]
             listed += [f"and {len(names) - NAMED_CLASSES:,} more"] if names[NAMED_CLASSES:] else []
             notes.append(f"the classes are {', '.join(listed)}")
+        first = itertools.islice(self.scoreboard.series, 1) if schema.derivation.plugins else ()
+        if any("ramp(" in name for key in first for name in self.largest_coefficients(key, LISTED)):
+            notes.append("ramp(x, a, b) goes from 0 at x = a to 1 at x = b, and is flat beyond")
         return notes + self.reader.notes()
 
     def _notes_on_rows(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The terms that a kept model has beside its linear part, and their names."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,6 +38,16 @@ def term_names(terms: Iterable[Term], features: Features) -> list[str]:
         return f"ramp({names[at]}, {low:.12g}, {high:.12g})"
 
     return [" * ".join(named(*it) for it in own) for own in factors]
+
+
+def shortened(term: Term) -> Term:
+    """For people to read: each ramp's ends keep only the digits that count beside its length."""
+
+    def short(at: int, low: float, high: float, gap: float) -> Factor:
+        digits = 2 - math.floor(math.log10(abs(high - low) or 1))
+        return Factor(at, round(low, digits) + 0.0, round(high, digits) + 0.0, gap)
+
+    return Term(tuple(short(*it) for it in term.factors), term.coefficient)
 
 
 def named_terms(terms: list[Term], features: Features) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """What `auto` and `curve` find. Most tests use a learner that is quick to compile."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -137,6 +139,17 @@ def test_each_series_lists_the_terms_that_it_would_find_alone(desk, more):
     assert_allclose(together["coefficient"], alone["coefficient"], rtol=1e-9, atol=1e-9)
     assert "ramp(" in str(summary["coefficients"]["q"])
     assert alone["feature"].iloc[-1] in str(olframe.load("s").named_coefficients("q"))
+
+
+def test_the_summary_shortens_and_explains_the_ramps_that_the_file_gives_in_full(desk):
+    x, y, _ = bent(600)
+    frame = pd.DataFrame(x, columns=list("abcd")).assign(y=y)
+    command = "learn --target y --learner adagrad --features auto --coefficients c.csv"
+    out, long_end = desk.call(command, frame)[1], r"ramp\(\w, -?\d\.\d{7}"
+    assert "ramp(a, " in out
+    assert "ramp(x, a, b) goes from 0" in out
+    assert not re.search(long_end, out)
+    assert desk.read("c.csv")["feature"].str.contains(long_end).any()
 
 
 def test_a_surprise_among_parted_classes_does_not_throw_the_terms():
