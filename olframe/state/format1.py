@@ -108,7 +108,7 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
         "keys": {
             "rows": _ROWS_OF_A_TABLE,
             "entries": _ROWS_OF_A_TABLE * count,
-            "steady": list(features["numbers"]),
+            **dict.fromkeys(("steady", "varied"), tuple(features["numbers"])),
         },
     }
     series, ledgers, learned = [], [], 0
@@ -130,6 +130,7 @@ def _job(saved: dict[str, Any]) -> dict[str, Any]:
             **{name: settings[name] for name in ("learner", "loss", "quantiles", "delay")},
             "domain": _domain("simplex" if settings["experts"] else "everywhere", {}),
             "no_intercept": not settings["intercept"],
+            "separate_levels": bool(settings["quantiles"]),
         },
         "series": series,
         "job": {"learned": learned, "ledgers": ledgers},
