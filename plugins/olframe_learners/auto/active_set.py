@@ -224,17 +224,9 @@ class Selection(NamedTuple):
         table.set(j, WEIGHT, 0.0)
         table.set(j, SCORE, self.mean[slot] * precision)
         table.set(j, PRECISION, precision)
-        self.belief().pull_to_zero(slot, 0.0)
-        self.mean[slot], self.columns[slot] = self.mean[last], self.columns[last]
-        self.centres[slot], self.inverse_scales[slot] = (
-            self.centres[last],
-            self.inverse_scales[last],
-        )
-        for other in range(last + 1):
-            self.covariance[slot, other] = self.covariance[last, other]
-        for other in range(last + 1):
-            self.covariance[other, slot] = self.covariance[other, last]
-        self.belief().forget(last)
+        self.belief().replace_with_last(slot)
+        self.columns[slot], self.centres[slot] = self.columns[last], self.centres[last]
+        self.inverse_scales[slot] = self.inverse_scales[last]
         self.seen.used = last
 
     def least_squares(self, features: int) -> tuple[int, float]:

@@ -202,12 +202,15 @@ class Filters(NamedTuple):
     def is_sound(self) -> bool:
         return 1 <= self.seen.used <= self.slots.shape[1]
 
-    def clear(self, slot: int) -> None:
-        """Go on as if the slot's input had never been seen."""
+    def drop(self, slot: int) -> None:
+        """Go on as if the slot's input had never been seen. The last input takes its slot."""
+        last = self.seen.used - 1
         for lane in range(len(self.lanes)):
-            self.belief(lane).remove(slot)
-        for field in range(COUNT, len(self.slots)):
-            self.slots[field, slot] = 0.0
+            self.belief(lane).replace_with_last(slot)
+        for field in range(len(self.slots)):
+            self.slots[field, slot] = self.slots[field, last]
+            self.slots[field, last] = 0.0
+        self.seen.used = last
 
 
 @olframe.kernel

@@ -85,8 +85,10 @@ class FeatureSlots(NamedTuple):
         if bank.seen.used - FIRST_FEATURE < entries.features_seen <= c.MOST_FEATURES:
             for k in range(len(entries.values)):
                 if entries.values[k] != 0 and self.slot_of[entries.row.column(k)] == 0:
-                    self.seat(entries.row.column(k), bank.seen.used, 1 / entries.features_seen)
+                    self.seat(entries.row.column(k), 1 / entries.features_seen)
                     bank.join_late(bank.seen.used - 1)
+        elif entries.features_seen > c.VERY_WIDE and self.is_crowded(0):
+            self.unseat()
         self.pick(entries.row, hint)
         bank.measure(self.scratch)
         bank.fit(self.scratch, surrogate)
@@ -100,30 +102,35 @@ class FeatureSlots(NamedTuple):
 
     def invite(self, column: int) -> None:
         """Seat a feature. If there is no room, it replaces the one with the least evidence."""
-        bank, slot, weakest = self.filters, self.filters.seen.used, math.inf
-        if self.slot_of[column]:
-            return
-        if slot >= FIRST_FEATURE + c.MOST_INVITED:
-            for seated in range(FIRST_FEATURE, bank.seen.used):
-                evidence = bank.means[0, seated] ** 2 / (
-                    bank.covariances[0, seated, seated] + 1e-300
-                )
-                if evidence < weakest:
-                    slot, weakest = seated, evidence
-            if weakest > c.SECURE_EVIDENCE:
-                return
-            bank.clear(slot)
-            self.slot_of[self.columns[slot]] = 0
-        self.seat(column, slot, 1 / c.MOST_INVITED)
+        if not self.slot_of[column] and (not self.is_crowded(1) or self.unseat()):
+            self.seat(column, 1 / c.MOST_INVITED)
+
+    def is_crowded(self, more: int) -> bool:
+        return self.filters.seen.used + more > FIRST_FEATURE + c.MOST_INVITED
+
+    def unseat(self) -> bool:
+        """Free the seat with the least evidence, unless every seat is secure."""
+        bank, slot, weakest, last = self.filters, 0, math.inf, self.filters.seen.used - 1
+        for seated in range(FIRST_FEATURE, last + 1):
+            evidence = bank.means[0, seated] ** 2 / (bank.covariances[0, seated, seated] + 1e-300)
+            if evidence < weakest:
+                slot, weakest = seated, evidence
+        if weakest > c.SECURE_EVIDENCE:
+            return False
+        bank.drop(slot)
+        self.slot_of[self.columns[last]] = slot
+        self.slot_of[self.columns[slot]], self.columns[slot] = 0, self.columns[last]
+        return True
 
     def is_sound(self) -> bool:
         slots = olframe.within(self.slot_of, self.filters.seen.used - 1)
         return slots and olframe.within(self.columns, len(self.slot_of) - 1)
 
-    def seat(self, column: int, slot: int, share: float) -> None:
+    def seat(self, column: int, share: float) -> None:
+        slot = self.filters.seen.used
         self.slot_of[column], self.columns[slot] = slot, column
         self.filters.slots[SHARE, slot] = share
-        self.filters.seen.used = max(self.filters.seen.used, slot + 1)
+        self.filters.seen.used += 1
 
     def add_coefficients(self, weights: Array, out: Array) -> None:
         """All but the hint's own coefficients."""

@@ -176,6 +176,8 @@ INTERCEPT_PRIOR, LOGIT_INTERCEPT_PRIOR, HINT_SHARE = 100.0, 1.0, 0.1
 """The intercept's prior, and the share of the slopes' prior that another member's forecast gets."""
 MOST_INVITED, SECURE_EVIDENCE = 14, 9.0
 """On a wide stream it seats this many features. One with such a squared score keeps its seat."""
+VERY_WIDE = 4 * MOST_FEATURES
+"""With more features than this, those seated merely for coming first give up their seats."""
 SCALE_FALL, SCALE_RISE, CENTRE_SHIFT = 0.5, 1.4, 0.3
 """An input's prior is set again when its scale changes by these factors, and its centre when its
 mean moves by this share of its scale."""

@@ -60,6 +60,17 @@ class Gaussian(NamedTuple):
         self.pull_to_zero(slot, 0.0)
         self.forget(slot)
 
+    def replace_with_last(self, slot: int) -> None:
+        """Take a coefficient to be exactly 0, and move the last one into its slot."""
+        last = self.size - 1
+        self.pull_to_zero(slot, 0.0)
+        self.mean[slot] = self.mean[last]
+        for other in range(self.size):
+            self.covariance[slot, other] = self.covariance[last, other]
+        for other in range(self.size):
+            self.covariance[other, slot] = self.covariance[other, last]
+        self.forget(last)
+
     def forget(self, slot: int) -> None:
         self.mean[slot] = 0.0
         for other in range(self.size):
