@@ -51,8 +51,8 @@ def declare_marks() -> None:
 def require_compilable(source: Callable[..., Any]) -> None:
     """numba's own `print` can show no array where nothing may be allocated."""
     code = source.__code__
-    for call in DEBUGGING_CALLS.intersection(code.co_names):
-        raise NeedsPython(f"{code.co_qualname} calls {call}")
+    if calls := DEBUGGING_CALLS.intersection(code.co_names):
+        raise NeedsPython(f"{code.co_qualname} calls {min(calls)}")
 
 
 @functools.cache

@@ -15,9 +15,10 @@ WIDTH = 8
 class Vector(np.ndarray):
     """`WIDTH` floats, or as many truth values. Like a number, it never changes in place."""
 
-    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__
-    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__
-    __iand__, __ior__ = np.ndarray.__and__, np.ndarray.__or__
+    def _anew(self, other: Any) -> Any:
+        return NotImplemented
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __iand__ = __ior__ = _anew
 
 
 _LANES = np.arange(WIDTH)

@@ -18,8 +18,8 @@ SETTLING, TRACKING = range(2)
 WEIGHT, TRACE, INFORMATION = 0, 2, 4
 # The same in the workspace, whose last two rows serve one lane and both.
 DIRECTION, TRACE_DIRECTION, SQUARE = 0, 2, 3
-Pair = tuple[simd.Vector, simd.Vector]
-"""One for each lane."""
+Pair = tuple[Any, Any]
+"""A `simd.Vector` for each lane."""
 
 
 @attrs.frozen
