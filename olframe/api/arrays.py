@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from olframe.api.judging import verdict_on
+from olframe.api.judging import verdict_on, witnesses
 from olframe.api.run import Run
 from olframe.data.matrices import batches_of, is_table, numeric
 from olframe.errors import InputError
@@ -105,7 +105,7 @@ def fit_rows(
     verdict = None
     if experts:
         names = coordinate_names(model.schema.features, False, range(x.shape[1]))
-        judged = fields, predictions, stepper.game.loss, names, delay
+        judged = fields, witnesses(fields), predictions, stepper.game.loss, names, delay
         verdict = functools.partial(verdict_on, *judged)
     by_row = {"predictions": predictions, "weights": weights, "bias": rest}
     return Run.of(result, model=model, tables=tables, verdict=verdict, **by_row)

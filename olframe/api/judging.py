@@ -8,16 +8,40 @@ import numpy as np
 
 from olframe.comparators.backtest import Backtest, Issued
 from olframe.comparators.verdict import Verdict
-from olframe.errors import UnsuitableError
+from olframe.errors import InputError, UnsuitableError
 from olframe.geometry.vectors import Array
 from olframe.protocol.batch import Batch
 from olframe.protocol.loss import Loss
 
+WITNESSES = 4096
+
+
+def witnesses(columns: Sequence[Any]) -> list[bytes]:
+    """Some cells of each array, to show if it changes. A copy would cost more than `ml-poly`."""
+    arrays = (it for it in columns if it is not None)
+    return [it.flat[_places(it.size)].tobytes() for it in arrays]
+
+
+def _places(size: int) -> Any:
+    """At random, since even steps could keep to one column."""
+    return (
+        slice(None)
+        if size <= WITNESSES
+        else np.random.default_rng(0).integers(size, size=WITNESSES)
+    )
+
 
 def verdict_on(
-    columns: Sequence[Any], predictions: Array, loss: Loss, experts: Sequence[str], delay: int
+    columns: Sequence[Any],
+    before: list[bytes],
+    predictions: Array,
+    loss: Loss,
+    experts: Sequence[str],
+    delay: int,
 ) -> Verdict | None:
     """`columns` are the fields of a `Batch`, which are converted only now."""
+    if witnesses(columns) != before:
+        raise InputError("the arrays have changed since the run: read its verdict before that")
     batch = Batch(*columns)
     rows = np.arange(len(batch))
     blocks = rows if batch.block is None else batch.block

@@ -80,7 +80,7 @@ def _unnamed(table: Tabular, schema: Schema, only: bool = True) -> list[str]:
 
 
 def _refuse_bounds(file: str, names: Collection[str]) -> None:
-    for name in names:
+    if name := next(iter(names), None):
         raise InputError(
             f"in {file}, {quoted(name)} names a quantile. A long table gives its quantiles in rows,"
             " with their levels in a column for --level; or else --ignore it"

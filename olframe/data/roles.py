@@ -69,8 +69,9 @@ def assign_roles(
     table.respell({*known, *schema.columns.values()})
     roles, free = _named_roles(table, schema, required, learning)
     forced = _found(table, schema, "categorical", learning)
-    for column in forced.difference(free).intersection([*roles.carried, roles.target]):
-        raise InputError(f"the column {quoted(column)} cannot be --categorical: it has another use")
+    if taken := forced.difference(free).intersection([*roles.carried, roles.target]):
+        column = quoted(min(taken))
+        raise InputError(f"the column {column} cannot be --categorical: it has another use")
     empty = set()
     for column in free:
         kind = _kind(table, schema, column, column in forced, learning)

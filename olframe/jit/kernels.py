@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, get_args, overload
 
 from olframe.jit.interpreter import JIT_DISABLED, interpret, interpreting
 from olframe.jit.marks import CLASSES, Kernel, is_core, mark
+from olframe.jit.simd import Vector
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,17 +33,22 @@ def kernel(source: Any = None, /, *, reorder: bool = False, guard: Any = None) -
     # While a plugin is being debugged, olframe's own solvers and readers keep their speed.
     core = is_core(source.__module__)
     debuggable = JIT_DISABLED or not core
-    # A view inside a tuple would come back from machine code as the whole array.
-    gives_tuple = source.__annotations__.get("return") in CLASSES
+    # A view inside a tuple would come back from machine code as the whole array, and a vector
+    # cannot come back at all.
+    gives = source.__annotations__.get("return")
+    stays_in_python = gives in CLASSES or Vector in (gives, *get_args(gives))
+    # A plugin's code is looked up each time, since a constant that it reads may change. So is
+    # that of a function which takes numbers and vectors alike.
+    settles = core and gives is not Any
 
     def choose(*arguments: Any) -> Any:
         nonlocal target
         from olframe.jit import codegen
 
-        if gives_tuple or any(isinstance(argument, tuple) for argument in arguments):
+        if stays_in_python or any(isinstance(it, tuple | Vector) for it in arguments):
             return source(*arguments)
         compiled = codegen.from_python(handle)
-        if core:  # A plugin's is looked up each time, since a constant that it reads may change.
+        if settles:
             target = compiled
         return compiled(*arguments)
 

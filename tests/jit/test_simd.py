@@ -66,3 +66,10 @@ def test_the_first_lane_counts_where_a_row_repeats(interpreted):
     with jit.interpreted(interpreted):
         _add_lane_numbers(table, np.array([6, 3, 0, 5, 1, 2, 0, 0, 0], np.uint32))
     assert table[:, 2].tolist() == [1, 103, 204, 300, 0, 502, 0]
+
+
+def test_python_may_call_kernels_that_take_or_give_vectors():
+    assert exp(0.0) == 1
+    assert exp(simd.lanes()).tolist() == pytest.approx(np.exp(np.arange(8)))
+    values, presences = olframe.DenseRow(np.arange(10.0), np.ones(10)).vectors(8)
+    assert (values + presences).tolist() == [9, 10, 0, 0, 0, 0, 0, 0]

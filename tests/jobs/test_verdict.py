@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from dieboldmariano import dm_test
@@ -173,3 +174,15 @@ def test_arrays_get_the_verdict_that_a_table_gets(desk):
     assert str(run.verdict) == expected["sentence"]
     assert run.verdict.significance.statistic == pytest.approx(expected["statistic"])
     assert olframe.learn(frame[[*"abc"]], frame["y"], "ogd").verdict is None
+
+
+@pytest.mark.parametrize("rows", [50, 20_000])
+def test_arrays_that_were_reused_give_no_verdict_on_an_earlier_run(rows):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(rows, 3)), rng.normal(size=rows)
+    early, late = (olframe.aggregate(x, y, "ml-poly") for _ in range(2))
+    said = str(early.verdict)
+    x[:, 1] += 1
+    assert str(early.verdict) == said
+    with pytest.raises(olframe.InputError, match="arrays have changed"):
+        str(late.verdict)

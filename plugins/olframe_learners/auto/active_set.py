@@ -46,17 +46,18 @@ class ActiveSet(Blended):
             offset=0.0,
             extremes_until=0.0,
         )
+        room = min(CAPACITY, olframe.padded(1 + game.dim))
         return Selection(
             records(game.dim, 4),
-            olframe.zeros(CAPACITY),
-            olframe.zeros(CAPACITY, CAPACITY),
-            np.zeros(CAPACITY, np.int64),
-            np.zeros(CAPACITY),
-            np.zeros(CAPACITY),
+            olframe.zeros(room),
+            olframe.zeros(room, room),
+            np.zeros(room, np.int64),
+            np.zeros(room),
+            np.zeros(room),
             int(game.intercept),
             seen,
             opening(game.dim),
-            olframe.zeros(2, CAPACITY),
+            olframe.zeros(2, room),
         )
 
 
@@ -89,7 +90,7 @@ class Selection(NamedTuple):
         self.records.foresee(row)
 
     def study(self, entries: Entries, surrogate: Surrogate) -> bool:
-        seen, belief, inputs = self.seen, self.belief(), self.scratch[0, : self.seen.used]
+        seen, belief, inputs = self.seen, self.belief(), self.scratch[0]
         self.records.arrange(entries.row.is_dense())
         prediction = surrogate.feedback.note[0]
         for slot in range(seen.used):
@@ -142,7 +143,7 @@ class Selection(NamedTuple):
 
     def is_sound(self) -> bool:
         return (
-            1 <= self.seen.used <= CAPACITY
+            1 <= self.seen.used <= self.scratch.shape[1]
             and olframe.within(self.columns, len(self.records.cells) - 1)
             and olframe.within(self.records.table()[:, SLOT], self.seen.used - 1)
         )
@@ -190,7 +191,7 @@ class Selection(NamedTuple):
                 best = k + int(simd.least(simd.where(odds == best_odds, simd.lanes(), simd.WIDTH)))
         self.seen.offset += simd.total(offset)
         self.seen.likely = simd.total(likely)
-        if best >= 0 and self.seen.used < CAPACITY:
+        if best >= 0 and self.seen.used < self.scratch.shape[1]:
             self.admit(entries, best, slab_precision)
 
     def admit(self, entries: Entries, k: int, slab_precision: float) -> None:

@@ -123,7 +123,8 @@ class FeatureSlots(NamedTuple):
         return True
 
     def is_sound(self) -> bool:
-        slots = olframe.within(self.slot_of, self.filters.seen.used - 1)
+        used = self.filters.seen.used
+        slots = used <= len(self.columns) and olframe.within(self.slot_of, used - 1)
         return slots and olframe.within(self.columns, len(self.slot_of) - 1)
 
     def seat(self, column: int, share: float) -> None:

@@ -104,7 +104,9 @@ class Records(NamedTuple):
         return tiles.transpose(0, 2, 1).reshape(self.cells.shape)
 
     def is_sound(self) -> bool:
-        return self.layout.tile in (1, simd.WIDTH)
+        features, fields = self.cells.shape
+        are_tiles = features % simd.WIDTH == 0 and fields * simd.WIDTH == len(self.scratch)
+        return are_tiles and self.layout.tile in (1, simd.WIDTH)
 
 
 @olframe.kernel

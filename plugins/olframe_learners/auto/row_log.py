@@ -30,12 +30,12 @@ class RowLog(NamedTuple):
     def add(self, entries: Entries, target: float, weight: float, offset: float) -> bool:
         """Keep a row, or close if it has one feature too many. Say whether `with_room` is due."""
         seen, count = self.seen, 0
-        if entries.features_seen > self.most_features:
-            seen.closed = True
-            return True
         values, entry_places = self.values[seen.entries :], self.entry_places[seen.entries :]
         for k in range(len(entries.values)):
             if entries.values[k] != 0:
+                if max(entries.features_seen, count + 1) > self.most_features:
+                    seen.closed = True
+                    return True
                 j = entries.row.column(k)
                 if self.places[j] == 0:
                     self.places[j] = seen.reach = seen.reach + 1

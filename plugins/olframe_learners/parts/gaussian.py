@@ -12,7 +12,7 @@ class Gaussian(NamedTuple):
     """The first `size` coordinates are in use, and `gain` is working space.
 
     Each vector and row has room for `olframe.padded(size)` numbers, and the rows come in fours.
-    The rest is 0.
+    The rest is 0, save in the inputs, where it need only be finite.
     """
 
     mean: Array
