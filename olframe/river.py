@@ -136,7 +136,9 @@ def _in_order(x: dict) -> dict:
 
 
 def _rows(X: Any) -> Iterator[dict]:
-    return nw.from_native(X, eager_only=True).iter_rows(named=True)
+    frame = nw.from_native(X, eager_only=True)
+    names = frame.columns  # Asked to name the cells, narwhals reads pandas' headings for each row.
+    return (dict(zip(names, row, strict=True)) for row in frame.iter_rows())
 
 
 def _frame(X: Any, columns: dict[Any, list[Any]]) -> Any:

@@ -66,7 +66,9 @@ class RecordReader:
 
     def _read(self, row: Mapping[Any, Any], learning: bool) -> Cells:
         features = self.schema.features
-        plain = features.numbers if self.takes_numbers_as_they_are else ()
+        plain = features.numbers.keys() if self.takes_numbers_as_they_are else frozenset[str]()
+        if type(row) is dict and row.keys() <= plain and set(map(type, row.values())) == {float}:
+            return row.copy()
         cells: Cells = {}
         for key, value in row.items():
             if type(value) in (float, int) and key in plain:

@@ -11,8 +11,7 @@ import numpy as np
 
 from olframe.data.records import RecordReader, is_record
 from olframe.data.schema import Schema
-from olframe.engine.sources import LIMIT
-from olframe.errors import InputError, RowError
+from olframe.errors import InputError
 from olframe.geometry.vectors import Array
 from olframe.model.rows import encode_row, encode_rows
 from olframe.model.stepping import INTERCEPT, Stepper
@@ -80,18 +79,16 @@ class Frozen:
         """For a dictionary or an array. Under softmax, each class's probability."""
         if is_record(x):
             entries = self._records.encode(self._records.read(x, False), False)
-            columns, values = np.array(list(entries), int), np.array(list(entries.values()))
+            columns = np.fromiter(entries, int, len(entries))
+            values = np.fromiter(entries.values(), float, len(entries))
         else:
             columns, values, _ = encode_row(x, self._schema, False)
-        (output,) = self._loss.output(self._scores(values, columns, np.array([0, len(values)])))
+        output = self._loss.output(self._scores(values, columns, np.array([0, len(values)])))[0]
         if self._loss.multinomial:
             return dict(zip(self.classes, output.tolist(), strict=True))
         return float(output)
 
     def _scores(self, values: Array, columns: Array, starts: Array) -> Array:
-        if (beyond := np.abs(values) > LIMIT).any():
-            row = int(np.searchsorted(starts, beyond.argmax(), "right")) - 1
-            raise RowError(row, f"the value {values[beyond][0]:g} is beyond ±{LIMIT:g}")
         scores = [formula.over(values, columns, starts) for formula in self._formulas]
         return np.column_stack(scores) if self._loss.multinomial else scores[0]
 

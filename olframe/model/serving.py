@@ -249,7 +249,7 @@ class ServingModel:
         row = self._passes.like_the_last(kept, True) or self._hold(kept, True)
         row.labels[0], row.weights[0] = label, weight
         if self._is_unobserved:
-            row.predictions[0], row.notes[0] = prediction, fitted(note, row.notes.size)
+            row.forecasts[0], row.notes[0] = prediction, fitted(note, row.notes.size)
             row.play(LEARN_LATE, LEARN_LATE + 1)
         else:
             batch = self._labels.record(row.copied(features.width))

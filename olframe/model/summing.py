@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from olframe.engine.sources import LIMIT
+from olframe.errors import RowError
 from olframe.geometry.vectors import Array
 from olframe.jit import kernel
 from olframe.protocol.feature import Factor, Term
@@ -55,8 +57,10 @@ class TermSum(NamedTuple):
     def over(self, values: Array, columns: Array, starts: Array) -> Array:
         """For rows in compressed form, in which NaN is a gap. Unknown columns have no effect."""
         out, inputs = np.empty(len(starts) - 1), np.empty(len(self.factors) + 1)
-        rows = np.array(values, float), np.array(columns, np.int64), np.array(starts, np.int64)
-        _add_up(*self, *rows, inputs, out)
+        rows = np.asarray(values, float), np.asarray(columns, int), np.asarray(starts, int)
+        if (beyond := _add_up(*self, *rows, inputs, out)) >= 0:
+            row = int(np.searchsorted(starts, beyond, "right")) - 1
+            raise RowError(row, f"the value {values[beyond]:g} is beyond ±{LIMIT:g}")
         return out
 
 
@@ -72,13 +76,16 @@ def _add_up(
     starts: Array,
     inputs: Array,
     out: Array,
-) -> None:
+) -> int:
+    """Return where the first value that is too large lies, or −1."""
     for t in range(len(out)):
         total = 0.0
         for slot in range(len(inputs)):
             inputs[slot] = 0.0
         for k in range(starts[t], starts[t + 1]):
             at, value = columns[k], values[k]
+            if abs(value) > LIMIT:
+                return k
             if not 0 <= at < len(table):
                 continue
             total += table[at, GAP] if math.isnan(value) else table[at, COEFFICIENT] * value
@@ -98,6 +105,7 @@ def _add_up(
                 total += coefficients[term] * product
                 term, product = term + 1, 1.0
         out[t] = total
+    return -1
 
 
 @kernel

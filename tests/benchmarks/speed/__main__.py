@@ -9,12 +9,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.speed import arrays, commands, files, panels, survey, tracking
+from tests.benchmarks.speed import arrays, commands, files, panels, survey, targets, tracking
 
 SECTIONS = {
     "default": arrays.the_default,
     "arrays": arrays.against_peers,
     "single": arrays.one_row_at_a_time,
+    "losses": targets.losses,
+    "serving": targets.serving,
     "loops": arrays.against_loops,
     "switching": tracking.switching,
     "files": files.against_peers,
