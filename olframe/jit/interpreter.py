@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from olframe.jit.marks import CLASSES, KERNELS, is_core, is_library, methods_of
-from olframe.jit.routine import invoke
+from olframe.jit.routine import invoke, raise_failure
 
 JIT_DISABLED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
 """numba's own switch, which leaves nothing compiled in the whole process."""
@@ -67,7 +67,11 @@ def interpret(function: Callable[..., Any], *first: Any) -> Callable[..., Any]:
 
     def call(*arguments: Any) -> Any:
         with interpreted(), np.errstate(all="ignore"):
-            return copy(*given, *_translated(arguments))
+            try:
+                return copy(*given, *_translated(arguments))
+            except BaseException:
+                raise_failure()  # A callback's came first, and must not wait for a later run.
+                raise
 
     return call
 

@@ -147,3 +147,17 @@ def test_a_row_made_in_python_is_the_one_that_compiled_code_makes():
     row = olframe.full_row(np.array([0.0, 2.0]))
     assert len(row.awake) == 0
     assert [row.presence(0), row.presence(1)] == [1, 1]
+
+
+@olframe.kernel
+def _calls_then_fails(parts, first, second):
+    routine, numbers = parts
+    return numbers[1 + int(math.isnan(routine.call(0, 0.0, 0.0)))]
+
+
+def test_a_callback_s_failure_is_raised_by_its_own_run_and_by_no_later_one():
+    with jit.interpreted():
+        run = jit.bind(_calls_then_fails, (jit.callback(lambda *_: 1 / 0), np.zeros(2)))
+    with pytest.raises(ZeroDivisionError):
+        run(0, 0)
+    assert not jit.failures
