@@ -11,9 +11,10 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from olframe.jit import simd
+from olframe.jit.intrinsics import DOUBLE, WORD
 from olframe.jit.simd import WIDTH
 
-DOUBLE, WORD, INDEX = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+INDEX = ir.IntType(32)
 
 
 class VectorType(types.Type):

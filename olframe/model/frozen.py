@@ -13,7 +13,7 @@ from olframe.data.records import RecordReader, is_record
 from olframe.data.schema import Schema
 from olframe.errors import InputError
 from olframe.geometry.vectors import Array
-from olframe.model.rows import encode_row, encode_rows
+from olframe.model.rows import columns_and_values, encode_row, encode_rows
 from olframe.model.stepping import INTERCEPT, Stepper
 from olframe.model.summing import TermSum
 from olframe.model.terms import term_names
@@ -79,8 +79,7 @@ class Frozen:
         """For a dictionary or an array. Under softmax, each class's probability."""
         if is_record(x):
             entries = self._records.encode(self._records.read(x, False), False)
-            columns = np.fromiter(entries, int, len(entries))
-            values = np.fromiter(entries.values(), float, len(entries))
+            columns, values = columns_and_values(entries)
         else:
             columns, values, _ = encode_row(x, self._schema, False)
         output = self._loss.output(self._scores(values, columns, np.array([0, len(values)])))[0]

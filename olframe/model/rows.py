@@ -29,6 +29,11 @@ def encode_rows(X: Any, schema: Schema, learning: bool) -> Any:
     return whole.x.to_scipy() if whole.sparse else whole.x
 
 
+def columns_and_values(entries: dict[int, float]) -> tuple[Array, Array]:
+    count = len(entries)
+    return np.fromiter(entries, int, count), np.fromiter(entries.values(), float, count)
+
+
 def encode_row(x: Any, schema: Schema, learning: bool) -> tuple[Array, Array, int]:
     """One row that is no dictionary: its columns, its values and its width."""
     rows = x if is_table(x) or hasattr(x, "tocsr") else np.atleast_2d(numeric(x, "rows"))

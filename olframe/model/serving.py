@@ -19,7 +19,7 @@ from olframe.engine.sources import LIMIT
 from olframe.errors import InputError, RowError
 from olframe.geometry.vectors import Array
 from olframe.model.labels import Labels
-from olframe.model.rows import encode_row
+from olframe.model.rows import columns_and_values, encode_row
 from olframe.model.single import (
     FORECAST,
     FORECAST_AND_LEARN,
@@ -294,9 +294,7 @@ class ServingModel:
         entries = self._records.encode(cells, learning)
         if self.schema.features.categories:  # As a table's rows have them.
             entries = {at: entries[at] for at in sorted(entries) if entries[at] != 0}
-        return np.fromiter(entries, int, len(entries)), np.fromiter(
-            entries.values(), float, len(entries)
-        )
+        return columns_and_values(entries)
 
     def _made_room(self, player: Any, columns: Array, width: int) -> int:
         """The width at which to hold a row that is to be learned."""

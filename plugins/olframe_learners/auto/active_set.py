@@ -93,11 +93,13 @@ class Selection(NamedTuple):
         seen, belief, inputs = self.seen, self.belief(), self.scratch[0]
         self.records.arrange(entries.row.is_dense())
         prediction = surrogate.feedback.note[0]
-        for slot in range(seen.used):
-            value = entries.values[self.columns[slot]] if entries.row.is_dense() else 0.0
-            inputs[slot] = value - self.centres[slot]
-        for k in range(0 if entries.row.is_dense() else len(entries.values)):
-            inputs[int(self.records.cells[entries.columns[k], SLOT])] += entries.values[k]
+        olframe.assign(inputs, self.centres[: seen.used], -1.0)
+        if entries.row.is_dense():
+            for slot in range(seen.used):
+                inputs[slot] += entries.values[self.columns[slot]]
+        else:
+            for k in range(len(entries.row.values)):
+                inputs[int(self.records.get(entries.row.column(k), SLOT))] += entries.values[k]
         inputs[0] = self.first
         variance = belief.aim(inputs)
         pull, stiffness = surrogate.exact(prediction, variance / (self.noise() + 1e-300), True)
